@@ -1,0 +1,23 @@
+"""The `ensviz` command: one file a subcommand. Each imports what it needs when it runs."""
+
+import sys
+
+import typer
+
+from ensviz.errors import InputError
+
+app = typer.Typer(
+    help="See ensemble pruning. With no command, serves the dashboard.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    """Run the command line. A user's mistake is one line on standard error."""
+    try:
+        app()
+    except InputError as error:
+        print(f"ensviz: {error}", file=sys.stderr)
+        sys.exit(2)

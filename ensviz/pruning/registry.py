@@ -1,0 +1,114 @@
+"""The one list of methods. Menus, help, figures and contract tests all read it."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ensviz.errors import InputError, NotApplicableError, unknown
+from ensviz.votes import Selection, Votes
+
+# select(votes, sizes, rng, **options) gives a Selection for each of the ascending `sizes`.
+Select = Callable[..., list[Selection]]
+_S = TypeVar("_S", bound=Select)
+
+FAMILIES = (
+    "Optimisation",
+    "Compressed sensing",
+    "Ordering",
+    "Clustering",
+    "Beyond the papers",
+    "Baseline",
+    "Your own",
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A pruning method, and all that the page says about it."""
+
+    select: Select
+    id: str
+    label: str
+    family: str
+    colour: str
+    marker: str  # a Plotly symbol, so that colour is never the only cue
+    idea: str  # two plain sentences
+    formula: str  # LaTeX
+    citation: str
+    our_choice: str = ""  # where the source is silent, or we depart from it
+    dash: str = "solid"
+    weighted: bool = False
+    own_size: bool = False  # ignores the size asked for: a point on the chart, not a curve
+    needs_features: bool = False
+    needs_labels: bool = True
+    slow: bool = False  # joins the page after the first draw
+    grid: Callable[[int], Sequence[int]] | None = None  # members -> sizes, where all cost too much
+
+    @property
+    def options(self) -> list[str]:
+        """The names of the method's own keyword options."""
+        parameters = inspect.signature(self.select).parameters.values()
+        return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+
+    def curve_sizes(self, n_members: int) -> list[int]:
+        """The sizes at which a curve of this method is computed."""
+        return list(self.grid(n_members) if self.grid else range(1, n_members + 1))
+
+    def run(
+        self, votes: Votes, sizes: Sequence[int], seed: int | None = None, **options: Any
+    ) -> list[Selection]:
+        """A Selection for each of `sizes`, which are ascending counts from 1 to the members."""
+        for name in options.keys() - self.options:
+            takes = f"its options are {', '.join(self.options)}" if self.options else "it has none"
+            raise InputError(f"{self.id} has no option {name!r}: {takes}.")
+        if self.needs_labels and votes.known_truth is None:
+            raise NotApplicableError(f"{self.id} needs the true labels, but y is None.")
+        if self.needs_features and votes.features is None:
+            raise NotApplicableError(f"{self.id} needs the features X, and there are only votes.")
+        return self.select(votes, sizes, np.random.default_rng(seed), **options)
+
+
+_methods: dict[str, Method] = {}
+
+
+def method(**about: Any) -> Callable[[_S], _S]:
+    """Register the decorated function. The keywords are the fields of `Method`."""
+
+    def register(select: _S) -> _S:
+        _methods[about["id"]] = Method(select, **about)
+        return select
+
+    return register
+
+
+def get_method(name: str) -> Method:
+    if not isinstance(name, str) or name not in _methods:
+        raise unknown("method", name, METHODS)
+    return _methods[name]
+
+
+def all_methods() -> list[Method]:
+    """Every method, by family."""
+    return sorted(_methods.values(), key=lambda each: FAMILIES.index(each.family))
+
+
+class _Descriptions(Mapping[str, str]):
+    """id -> description: a live view, so that methods registered later appear in it."""
+
+    def __getitem__(self, name: str) -> str:
+        return f"{_methods[name].label}: {_methods[name].idea}"
+
+    def __iter__(self) -> Iterator[str]:
+        return (each.id for each in all_methods())
+
+    def __len__(self) -> int:
+        return len(_methods)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+METHODS: Mapping[str, str] = _Descriptions()

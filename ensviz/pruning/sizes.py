@@ -1,0 +1,21 @@
+"""From a count or a share to a number of members."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from numbers import Integral, Real
+
+from ensviz.errors import InputError
+
+
+def count_for(size: object, n_members: int) -> int:
+    """An int is a count. A float is the share kept, rounded half up, and at least 1."""
+    if isinstance(size, bool) or not isinstance(size, Real):
+        raise InputError(f"The size must be a count, a share or 'auto', not {size!r}.")
+    if isinstance(size, Integral):
+        if not 1 <= int(size) <= n_members:
+            raise InputError(f"The size must be from 1 to the {n_members} members, not {size}.")
+        return int(size)
+    if not 0 < float(size) <= 1:
+        raise InputError(f"The ratio must be above 0 and at most 1, not {size}.")
+    # In decimal, because 0.285 * 100 is 28.499... in binary.
+    count = (Decimal(str(size)) * n_members).to_integral_value(ROUND_HALF_UP)
+    return max(1, int(count))

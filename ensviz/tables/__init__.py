@@ -1,0 +1,5 @@
+"""Files and bundled names -> Dataset."""
+
+from ensviz.tables.dataset import Dataset
+
+__all__ = ["Dataset"]
