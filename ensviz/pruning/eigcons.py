@@ -1,0 +1,72 @@
+"""EigCons: relax the choice of members to a sphere, solve that exactly, and round."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from numpy.random import Generator
+
+from ensviz.arrays import Floats
+from ensviz.errors import unknown
+from ensviz.progress import checkpoint
+from ensviz.pruning.objective import overlap
+from ensviz.pruning.registry import method
+from ensviz.pruning.ties import ranking
+from ensviz.solvers.sphere import SphereProblem
+from ensviz.votes import Selection, Votes
+
+
+def relaxed_scores(T: Floats, size: int) -> Floats:
+    """(members,) the w that minimises w'Tw with sum(w) = |w|^2 = size."""
+    return SphereProblem(T).solve([size]).ravel()
+
+
+def relaxed_objective(T: Floats, size: int) -> float:
+    """The least w'Tw of the relaxation."""
+    w = relaxed_scores(T, size)
+    return float(w @ T @ w)
+
+
+def power_iterates(T: Floats, size: int) -> Iterator[Floats]:
+    """(members,) w at each step of the paper's Algorithm 1, from its start until it settles."""
+    problem = SphereProblem(T)
+    return (problem.point(size, x) for x in problem.power_steps(size))
+
+
+def keep_largest(w: Floats, size: int, notes: Sequence[str] = ()) -> Selection:
+    """Round relaxed scores to a selection, highest score first."""
+    return Selection.of(ranking(w)[:size], notes=notes)
+
+
+@method(
+    id="eigcons",
+    label="EigCons",
+    family="Optimisation",
+    colour="#1F7FD0",
+    marker="circle",
+    idea="Looks for members that err seldom, and on different rows. It loosens the yes-or-no "
+    "choice to scores on a sphere, finds the best scores exactly, and keeps the highest.",
+    formula=r"\min_w\; w^\top T w \quad \text{s.t.} \quad \textstyle\sum_t w_t = k,\;"
+    r" \lVert w \rVert^2 = k",
+    citation="Xu, Li and Chen (2012), Ensemble Pruning via Constrained Eigen-Optimization.",
+    our_choice="One eigendecomposition solves every size, in place of the paper's iteration "
+    "(which is the option solver='power'). A member with no errors overlaps with nobody.",
+)
+def eigcons(
+    votes: Votes, sizes: Sequence[int], rng: Generator, *, solver: str = "direct"
+) -> list[Selection]:
+    if solver not in ("direct", "power"):
+        raise unknown("solver", solver, ("direct", "power"))
+    problem = SphereProblem(overlap(votes))
+    best = problem.solve(sizes)
+    if solver == "direct":
+        return [keep_largest(w, size) for size, w in zip(sizes, best, strict=True)]
+    return [_by_power(problem, size, w) for size, w in zip(sizes, best, strict=True)]
+
+
+def _by_power(problem: SphereProblem, size: int, best: Floats) -> Selection:
+    checkpoint()
+    w = problem.point(size, deque(problem.power_steps(size), maxlen=1).pop())
+    if abs(w - best).max() < 1e-6:
+        return keep_largest(w, size)
+    note = "The power method stopped short of the optimum, which the direct solver finds."
+    return keep_largest(w, size, [note])
