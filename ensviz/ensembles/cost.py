@@ -1,0 +1,36 @@
+"""Roughly how long training will take, so that a huge job can be refused before it starts."""
+
+from math import log2, sqrt
+
+from ensviz.ensembles.encoding import category_cap, is_nominal
+from ensviz.ensembles.recipe import FORESTS, Recipe
+from ensviz.tables.dataset import Dataset
+
+
+def estimate_seconds(dataset: Dataset, n_train_rows: int, recipe: Recipe, members: int) -> float:
+    """The time of `train_pool` on one laptop core, to within a factor of about 3."""
+    if dataset.holds_votes:
+        return 0.0
+    counts = [len(values.cat.categories) for _, values in dataset.X.items() if is_nominal(values)]
+    cap = category_cap(counts, n_train_rows)
+    n_features = dataset.X.shape[1] - len(counts) + sum(min(count, cap) for count in counts)
+    n_rows, n_classes = len(dataset.X), len(dataset.classes)
+    encoding = 3e-4 * dataset.X.shape[1] + 2e-8 * n_rows * n_features
+    return encoding + members * member_seconds(recipe, n_train_rows, n_rows, n_features, n_classes)
+
+
+def member_seconds(
+    recipe: Recipe, n_train: int, n_rows: int, n_features: int, n_classes: int
+) -> float:
+    """To train one member on `n_train` rows and predict `n_rows`."""
+    used = n_features / 2 if recipe.kind == "random-subspace" else n_features
+    if recipe.learner == "knn":
+        return 2e-4 + n_rows * n_train * (2e-9 + 6e-11 * used)
+    if not recipe.grows_trees:
+        scoring = 3e-4 + n_rows * (5e-9 * used + 2e-8 * n_classes)
+        if recipe.learner == "naive-bayes":
+            return scoring
+        return scoring + n_classes * (5e-4 + n_train * (3e-7 + 1e-8 * used))
+    levels = min(recipe.max_depth or n_train, log2(n_train + 1))
+    tried = sqrt(used) if recipe.kind in FORESTS else used
+    return 5e-4 + levels * (4e-8 * n_train * tried + 5e-9 * n_rows)

@@ -1,0 +1,83 @@
+"""The protocol: which rows train the members, which choose among them, and which score them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from ensviz.arrays import Ints
+from ensviz.errors import InputError, unknown
+
+PRUNE_ON = ("held-out", "training")
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Sorted row indices."""
+
+    train: Ints
+    prune: Ints
+    test: Ints
+
+
+def make_splits(
+    codes: Ints, seed: int, shares: Sequence[int] = (1, 1, 1), prune_on: str = "held-out"
+) -> list[Split]:
+    """Stratified splits of rows with the classes `codes`, in the proportions train:prune:test.
+
+    "held-out" gives six, where splits 0 and 1 share their training rows, as do 2 and 3, and 4 and
+    5. "training" gives one for each distinct test set of those, and trains and prunes on the rest.
+    """
+    if prune_on not in PRUNE_ON:
+        raise unknown("choice of pruning rows", prune_on, PRUNE_ON)
+    if len(shares) != 3 or not all(isinstance(each, Integral) and each > 0 for each in shares):
+        raise InputError(f"The split must be three whole numbers from 1 up, not {shares!r}.")
+    if len(np.unique(codes)) == 1:
+        raise InputError("The data hold one class only, and classifying needs at least two.")
+
+    splits = _rotations(stratified_thirds(codes, np.random.default_rng(seed)), shares)
+    if any(min(len(each.train), len(each.prune), len(each.test)) < 2 for each in splits):
+        raise InputError(
+            f"Too few rows: splitting {len(codes)} as {':'.join(map(str, shares))} leaves fewer "
+            "than 2 for training, pruning or testing."
+        )
+    if prune_on == "held-out":
+        return splits
+    tests = {each.test.tobytes(): each.test for each in splits}.values()
+    rests = [np.delete(np.arange(len(codes)), test) for test in tests]
+    return [Split(rest, rest, test) for rest, test in zip(rests, tests, strict=True)]
+
+
+def stratified_thirds(codes: Ints, rng: np.random.Generator) -> list[Ints]:
+    """Deal each class round three piles. Any stretch of a pile is itself nearly stratified."""
+    shuffled = rng.permutation(len(codes))
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    piles = [by_class[third::3] for third in range(3)]
+    return [_interleave(pile, codes[pile], rng) for pile in piles]
+
+
+def _interleave(rows: Ints, sorted_codes: Ints, rng: np.random.Generator) -> Ints:
+    """Reorder `rows` so that each class is evenly spaced from end to end."""
+    _, starts, counts = np.unique(sorted_codes, return_index=True, return_counts=True)
+    rank = np.arange(len(rows)) - np.repeat(starts - rng.random(len(counts)), counts)
+    return rows[np.argsort(rank / np.repeat(counts, counts), kind="stable")]
+
+
+def _rotations(thirds: list[Ints], shares: Sequence[int]) -> list[Split]:
+    """Lay the thirds on a circle, and start the training arc at each in turn."""
+    train, prune, test = shares
+    splits = []
+    for turn in range(3):
+        turned = thirds[turn:] + thirds[:turn]
+        circle = np.concatenate(turned)
+        # Measured third by third, so that equal shares cut exactly between the thirds.
+        edges = np.cumsum([0, *map(len, turned)])
+        marks = 3 * np.array([train, train + prune, train + test]) / sum(shares)
+        end, prune_first, test_first = np.interp(marks, range(4), edges).round().astype(int)
+        rows = np.sort(circle[:end])
+        splits += [
+            Split(rows, np.sort(circle[end:prune_first]), np.sort(circle[prune_first:])),
+            Split(rows, np.sort(circle[test_first:]), np.sort(circle[end:test_first])),
+        ]
+    return splits
