@@ -4,21 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ensviz.diversity import kappa_error, roulette_kappa_error
     from ensviz.pruning import METHODS, prune, prune_path
 
 __version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
+    "kappa_error",
     "prune",
     "prune_path",
+    "roulette_kappa_error",
 ]
 
 # Imported on first use, so that `ensviz --help` does not wait for scikit-learn.
 _HOMES = {
     "METHODS": "pruning",
+    "kappa_error": "diversity",
     "prune": "pruning",
     "prune_path": "pruning",
+    "roulette_kappa_error": "diversity",
 }
 
 

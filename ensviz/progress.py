@@ -4,10 +4,11 @@ Long loops call `checkpoint`. Whoever started the work may listen, and the liste
 let another visitor's work run) or raise (to drop the work). With no listener it costs nothing.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 Listener = Callable[[str, float], None]
 
@@ -21,6 +22,8 @@ class _Span:
     start: float = 0.0
     width: float = 1.0
     done: float = 0.0
+    # Seconds spent in the listener. A list, so that all the stages of a job share it.
+    paused: list[float] = field(default_factory=lambda: [0.0])
 
 
 _current: ContextVar[_Span | None] = ContextVar("progress", default=None)
@@ -60,4 +63,12 @@ def checkpoint(done: float | None = None) -> None:
     if span is not None:
         if done is not None:
             span.done = done
+        began = time.perf_counter()
         span.listener(span.label, min(1.0, span.start + span.done * span.width))
+        span.paused[0] += time.perf_counter() - began
+
+
+def work_clock() -> float:
+    """Seconds on a clock that stops at checkpoints, so that a timing leaves out any queueing."""
+    span = _current.get()
+    return time.perf_counter() - (span.paused[0] if span else 0.0)

@@ -1,0 +1,102 @@
+"""A cache bounded by bytes, in which simultaneous requests for one thing compute it once."""
+
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from ensviz.progress import checkpoint
+
+T = TypeVar("T")
+
+
+class Cache:
+    """Least recently used goes first.
+
+    Each computation runs inside `turn()`, which a server uses to queue work. A computation must
+    not fetch from the cache: it could wait for another that is queued behind it.
+    """
+
+    def __init__(
+        self,
+        most_bytes: float = float("inf"),
+        turn: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self.most_bytes = most_bytes
+        self.bytes = 0
+        self._turn = turn
+        self._items: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._under_way: dict[Hashable, threading.Event] = {}
+        self._lock = threading.Lock()
+
+    def peek(self, key: Hashable) -> Any:
+        """The stored value, or None."""
+        with self._lock:
+            if key not in self._items:
+                return None
+            self._items.move_to_end(key)
+            return self._items[key][0]
+
+    def fetch(
+        self,
+        key: Hashable,
+        compute: Callable[[], T],
+        enough: Callable[[T], bool] = lambda _: True,
+    ) -> T:
+        """The stored value if it is `enough`, or else the result of `compute`, now stored."""
+        value = self.peek(key)
+        if value is None or not enough(value):
+            with self._alone(key):
+                value = self.peek(key)
+                if value is None or not enough(value):
+                    with self._turn():
+                        value = compute()
+                    self._store(key, value)
+        return cast(T, value)
+
+    @contextmanager
+    def _alone(self, key: Hashable) -> Iterator[None]:
+        """Wait for anyone who is computing `key`. If they give up, the work falls to us."""
+        mine = threading.Event()
+        while (theirs := self._under_way.setdefault(key, mine)) is not mine:
+            while not theirs.wait(0.25):
+                checkpoint()
+        try:
+            yield
+        finally:
+            del self._under_way[key]
+            mine.set()
+
+    def _store(self, key: Hashable, value: object) -> None:
+        size = footprint((key, value))
+        with self._lock:
+            self.bytes -= self._items.pop(key, (None, 0))[1]
+            if size <= self.most_bytes:
+                self._items[key] = (value, size)
+                self.bytes += size
+            while self.bytes > self.most_bytes:
+                self.bytes -= self._items.popitem(last=False)[1][1]
+
+
+def footprint(value: object) -> int:
+    """The bytes that `value` keeps alive."""
+    seen, total, todo = set(), 0, [value]
+    while todo:
+        item = todo.pop()
+        if item is None or id(item) in seen or callable(item):
+            continue
+        seen.add(id(item))
+        total += sys.getsizeof(item)
+        if isinstance(item, np.ndarray):
+            todo.append(item.base)
+        elif isinstance(item, dict):
+            todo.extend(item.values())
+        elif isinstance(item, tuple | list):
+            todo.extend(item)
+        elif hasattr(item, "__dataclass_fields__"):
+            todo.append(vars(item))
+    return total

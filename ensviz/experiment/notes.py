@@ -1,0 +1,46 @@
+"""What a reader should know before trusting a Result."""
+
+import numpy as np
+
+from ensviz.experiment.result import Result
+from ensviz.pruning import get_method
+
+# Members that err on fewer of their own training rows than this give pruning little to go on.
+_FEW_ERRORS = 0.15
+
+
+def notes_on(result: Result) -> list[str]:
+    """Plain sentences: refusals, solvers that stopped short, and ensembles with little to choose."""
+    notes = list(result.refusals.values())
+    for name, curve in result.curves.items():
+        label = get_method(name).label
+        notes += [f"{label}: {note}" for path in curve.paths for note in path.notes]
+    notes += [note for fold in result.folds if fold.pool for note in fold.pool.notes]
+    return list(dict.fromkeys(notes + _about_members(result)))
+
+
+def _about_members(result: Result) -> list[str]:
+    fold = result.fold
+    rows = fold.split.prune
+    votes = fold.predictions[rows]
+    errors = (votes != fold.truth[rows, None]).mean(axis=0)
+    little = "so there is little to choose between them."
+    if not errors.any():
+        return [f"Every member is right on every pruning row, {little}"]
+    if (votes == votes[:, :1]).all():
+        return [f"All members vote alike on the pruning rows, {little}"]
+    notes = []
+    if perfect := np.count_nonzero(errors == 0):
+        members = "1 member makes" if perfect == 1 else f"{perfect} members make"
+        notes.append(
+            f"{members} no error on the pruning rows of this split, which leaves little to "
+            "choose between the best."
+        )
+    full = result.full.scores("error", "pruning").mean()
+    if result.settings.prune_on == "training" and full < _FEW_ERRORS:
+        notes.append(
+            f"The members have already seen the rows that prune them, and the full ensemble gets "
+            f"only {full:.1%} of those wrong. Deep trees make few errors on their training rows, "
+            "so the methods have little to go on."
+        )
+    return notes

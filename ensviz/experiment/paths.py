@@ -1,0 +1,115 @@
+"""What a method keeps at each size and how that scores: on one split, and over all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ensviz.arrays import Floats, Ints
+from ensviz.experiment.folds import Fold
+from ensviz.metrics import METRICS, score
+from ensviz.progress import work_clock
+from ensviz.pruning import Method
+from ensviz.votes import Selection, Votes
+
+ROWS = ("test", "pruning")
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One method on one split. It is stored small, as 2,000 sizes hold 2 million members."""
+
+    sizes: Ints  # asked for, ascending
+    kept: Ints  # (sizes,) really kept
+    members: tuple[Ints, ...]
+    weights: tuple[Floats | None, ...]  # None where they are equal
+    table: Floats  # (ROWS, METRICS, sizes)
+    seconds: float  # to select at all the sizes
+    notes: tuple[str, ...]
+
+    @classmethod
+    def find(cls, method: Method, fold: Fold, sizes: Sequence[int], **options: Any) -> Self:
+        """Select on the pruning rows alone, then score."""
+        votes = fold.votes("pruning", with_features=method.needs_features)
+        start = work_clock()
+        selections = method.run(votes, sizes, fold.seed, **options)
+        return cls._scored(fold, votes, sizes, selections, work_clock() - start)
+
+    @classmethod
+    def whole(cls, fold: Fold) -> Self:
+        """The full ensemble, voting with its own weights."""
+        votes = fold.votes("pruning")
+        return cls._scored(fold, votes, [votes.n_members], [votes.first(votes.n_members)], 0.0)
+
+    @classmethod
+    def _scored(
+        cls, fold: Fold, pruning: Votes, sizes: Sequence[int], at: list[Selection], seconds: float
+    ) -> Self:
+        # A sparse path repeats its last selection, which is scored and stored once.
+        distinct = list(dict.fromkeys(at))
+        place = {selection: index for index, selection in enumerate(distinct)}
+        order = [place[selection] for selection in at]
+        table = np.array([score(votes, distinct) for votes in (fold.votes("test"), pruning)])
+        members = [selection.members.astype(np.int16) for selection in distinct]
+        weights = [None if each.equal_weights else each.weights for each in distinct]
+        return cls(
+            sizes=np.array(sizes),
+            kept=np.array([len(selection) for selection in at]),
+            members=tuple(members[index] for index in order),
+            weights=tuple(weights[index] for index in order),
+            table=table[:, :, order],
+            seconds=seconds,
+            notes=tuple(dict.fromkeys(note for each in distinct for note in each.notes)),
+        )
+
+    def joined(self, other: "Path") -> "Path":
+        """This path with the sizes of `other` added."""
+        sizes, order = np.unique(np.concatenate([self.sizes, other.sizes]), return_index=True)
+        members, weights = self.members + other.members, self.weights + other.weights
+        return Path(
+            sizes,
+            np.concatenate([self.kept, other.kept])[order],
+            tuple(members[index] for index in order),
+            tuple(weights[index] for index in order),
+            np.concatenate([self.table, other.table], axis=2)[:, :, order],
+            self.seconds,
+            self.notes + other.notes,
+        )
+
+    def selection(self, index: int) -> Selection:
+        return Selection.of(self.members[index], self.weights[index])
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One method on every split."""
+
+    paths: tuple[Path, ...]
+
+    @property
+    def sizes(self) -> Ints:
+        return self.paths[0].sizes
+
+    @property
+    def kept(self) -> Ints:
+        """(splits, sizes) how many members are really kept."""
+        return np.array([path.kept for path in self.paths])
+
+    @property
+    def seconds(self) -> float:
+        """The time to select at all the sizes, on one split."""
+        return float(np.median([path.seconds for path in self.paths]))
+
+    def scores(self, metric: str = "error", rows: str = "test") -> Floats:
+        """(splits, sizes) the metric on the test or the pruning rows."""
+        where = ROWS.index(rows), list(METRICS).index(metric)
+        return np.array([path.table[where] for path in self.paths])
+
+    def index(self, size: int) -> int:
+        """The place of `size` in `sizes`. Off a method's grid, that of the next size down."""
+        return max(0, int(np.searchsorted(self.sizes, size, side="right")) - 1)
+
+    def selection(self, split: int, size: int) -> Selection:
+        """What is kept on a split, counted from 0."""
+        return self.paths[split].selection(self.index(size))
