@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ensviz.diversity import kappa_error, roulette_kappa_error
     from ensviz.pruning import METHODS, prune, prune_path
+    from ensviz.tables import load_dataset
 
 __version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
     "kappa_error",
+    "load_dataset",
     "prune",
     "prune_path",
     "roulette_kappa_error",
@@ -21,6 +23,7 @@ __all__ = [
 _HOMES = {
     "METHODS": "pruning",
     "kappa_error": "diversity",
+    "load_dataset": "tables",
     "prune": "pruning",
     "prune_path": "pruning",
     "roulette_kappa_error": "diversity",

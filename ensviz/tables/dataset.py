@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,13 @@ class Dataset:
     """Features `X` and classes `y`.
 
     Numeric columns of `X` are floats and nominal ones have the `category` dtype, with NaN for a
-    missing value. `notes` say, in plain text, whatever was decided while reading.
+    missing value. `y` holds integers if every label is a whole number, so that 2 sorts before 10,
+    and text otherwise. `notes` say, in plain text, whatever was decided while reading.
     """
 
     name: str
     X: pd.DataFrame
-    y: "pd.Series[str]"
+    y: "pd.Series[Any]"
     notes: tuple[str, ...] = ()
     # The columns of X are members' predicted labels, so there is nothing to train.
     holds_votes: bool = False
@@ -28,7 +30,7 @@ class Dataset:
     @cached_property
     def classes(self) -> Labels:
         """The labels, sorted."""
-        return np.unique(self.y.to_numpy())
+        return np.unique(self.y.drop_duplicates().to_numpy())
 
     @cached_property
     def codes(self) -> Ints:

@@ -1,0 +1,74 @@
+"""The data sets that travel with ensviz."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from ensviz.errors import unknown
+from ensviz.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is known of a bundled set without loading it."""
+
+    name: str
+    title: str
+    description: str
+    rows: int
+    features: int
+    class_names: tuple[str, ...]
+    nominal: tuple[str, ...]
+    donors: str
+    citation: str  # empty unless the set's notes ask for one
+    source: str  # the package and file that our copy came from
+    in_paper: bool  # one of the EigCons paper's sets
+    in_figures: bool  # and shown in its figures
+
+    @property
+    def classes(self) -> int:
+        return len(self.class_names)
+
+
+def _folder() -> Path:
+    """data/ is inside the package once installed, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "data" if (package / "data").is_dir() else package.parent / "data"
+
+
+@cache
+def _entries() -> tuple[Entry, ...]:
+    stored = json.loads((_folder() / "catalogue.json").read_text(encoding="utf-8"))
+    return tuple(
+        Entry(name, **fields | {key: tuple(fields[key]) for key in ("class_names", "nominal")})
+        for name, fields in stored.items()
+    )
+
+
+def catalogue() -> dict[str, Entry]:
+    """The bundled sets by name, in alphabetical order."""
+    return {entry.name: entry for entry in _entries()}
+
+
+@cache
+def _load(entry: Entry) -> Dataset:
+    path = _folder() / f"{entry.name}.csv.gz"
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(entry.nominal, "category"), keep_default_na=False, na_values=[""]
+    )
+    y = table.pop("class")
+    X = table.astype(dict.fromkeys(table.columns.difference(entry.nominal), float))
+    return Dataset(entry.name, X, y)
+
+
+def load_dataset(name: str) -> Dataset:
+    """A bundled data set, such as "sonar". The caller gets a copy, and may change it."""
+    entries = catalogue()
+    entry = entries.get(str(name).lower())
+    if entry is None:
+        raise unknown("data set", name, entries)
+    cached = _load(entry)
+    return replace(cached, X=cached.X.copy(), y=cached.y.copy())
