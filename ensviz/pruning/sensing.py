@@ -1,18 +1,26 @@
 """Compressed sensing: a sparse weighted sum of the members' votes that comes close to the truth."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from ensviz.arrays import Floats
+from ensviz.arrays import Floats, Ints
 from ensviz.pruning.registry import method
+from ensviz.solvers.lasso import Descent, fista, lasso_path, sparsa
 from ensviz.solvers.least_squares import LeastSquares, first_best
-from ensviz.solvers.pursuit import Step, matching_pursuit
+from ensviz.solvers.pursuit import Step, faces_pursuit, matching_pursuit, non_negative_fits
 from ensviz.votes import Selection, Votes
 
 _PAPER = "Li, Stolkin, Jiao, Liu and Wang (2014), Pattern Recognition 47"
 _CODING = "With more than two classes, each class is coded as a corner of a regular simplex."
+_LASSO = r"\min_{w \ge 0}\; \tfrac12 \|y - Fw\|^2 + \lambda \textstyle\sum_t w_t"
+_LASSO_CHOICE = (
+    "We lower the penalty step by step, take the largest set that fits the size, and refit its "
+    f"weights without the penalty. Identical members count as one. {_CODING}"
+)
+_STOPPED_SHORT = "The solver stopped before it converged, so these may not be the lasso's members."
 
 
 def inner_products(agreement: Floats, n_classes: int) -> Floats:
@@ -30,6 +38,11 @@ def sensing_problem(votes: Votes) -> LeastSquares:
         inner_products(votes.agreement, votes.n_classes),
         inner_products(1 - votes.errors, votes.n_classes),
     )
+
+
+def distinct_members(votes: Votes) -> Ints:
+    """The first of each group of members that vote alike on every row."""
+    return np.flatnonzero(~np.tril(votes.agreement == 1, k=-1).any(axis=1))
 
 
 def omp_steps(votes: Votes) -> Iterator[Step]:
@@ -51,6 +64,27 @@ def along(steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares) ->
     return found + [latest] * (len(sizes) - len(found))
 
 
+def _by_lasso(votes: Votes, sizes: Sequence[int], descent: Descent) -> list[Selection]:
+    """For each size, the largest support before the path first passes that size, refitted."""
+    members = distinct_members(votes)
+    problem = sensing_problem(votes).on(members)
+    supports, notes = [np.empty(0, dtype=np.intp)], []
+    converged = True
+    for solution in lasso_path(problem, descent):
+        support = solution.support
+        converged &= solution.converged
+        if len(support) > sizes[-1]:
+            break
+        if len(support) >= len(supports[-1]) and not np.array_equal(support, supports[-1]):
+            supports.append(support)
+            notes.append([] if converged else [_STOPPED_SHORT])
+    found = [Selection.of([members[first_best(problem.target)]])]
+    for (kept, weights), note in zip(non_negative_fits(problem, supports[1:]), notes, strict=True):
+        found.append(Selection.of(members[kept], weights, note))
+    lengths = [len(support) for support in supports]
+    return [found[bisect_right(lengths, size) - 1] for size in sizes]
+
+
 @method(
     id="cs-omp",
     label="CS-OMP",
@@ -68,3 +102,64 @@ def along(steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares) ->
 )
 def cs_omp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     return along(omp_steps(votes), sizes, sensing_problem(votes))
+
+
+@method(
+    id="cs-fista",
+    label="CS-FISTA",
+    family="Compressed sensing",
+    colour="#E69F00",
+    marker="diamond-wide",
+    dash="dash",
+    idea="Fits all members' weights to the true labels at once, with a penalty that pushes most of "
+    "them to zero. It gets there by gradient steps that gather momentum.",
+    formula=_LASSO,
+    citation=f"{_PAPER}; FISTA by Beck and Teboulle (2009).",
+    our_choice=_LASSO_CHOICE,
+    weighted=True,
+    slow=True,
+)
+def cs_fista(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    return _by_lasso(votes, sizes, fista)
+
+
+@method(
+    id="cs-sparsa",
+    label="CS-SpaRSA",
+    family="Compressed sensing",
+    colour="#B8793A",
+    marker="diamond-tall",
+    dash="dashdot",
+    idea="Solves the same penalised fit as CS-FISTA, so the two curves should coincide. "
+    "It sizes each gradient step by the curvature met on the last, and lets a step go briefly "
+    "uphill.",
+    formula=_LASSO,
+    citation=f"{_PAPER}; SpaRSA by Wright, Nowak and Figueiredo (2009).",
+    our_choice=_LASSO_CHOICE,
+    weighted=True,
+    slow=True,
+)
+def cs_sparsa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    return _by_lasso(votes, sizes, sparsa)
+
+
+@method(
+    id="cs-pfp",
+    label="CS-PFP",
+    family="Compressed sensing",
+    colour="#E8795A",
+    marker="star-triangle-up",
+    dash="longdash",
+    idea="Seeks the least total weight that rebuilds the true labels, one member at a time. "
+    "Each member is a face of a polytope, and the next to join is the first face met when moving "
+    "along what is still unexplained.",
+    formula=r"t^\ast = \arg\max_{t:\; F_t^\top r > 0} \frac{F_t^\top r}{1 - F_t^\top d}, "
+    r"\qquad d = F_S (F_S^\top F_S)^{-1} \mathbf{1}",
+    citation=f"{_PAPER}; polytope faces pursuit by Plumbley (2006).",
+    our_choice="When weights turn negative, the most negative member leaves first. The pursuit "
+    f"ends when no member improves the fit, so it may keep fewer than you ask for. {_CODING}",
+    weighted=True,
+)
+def cs_pfp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    problem = sensing_problem(votes)
+    return along(faces_pursuit(problem), sizes, problem)

@@ -1,11 +1,11 @@
 """Least squares, |y - Fw|^2, known only through F'F, F'y and y'y."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
-from scipy.optimize import nnls
+from scipy.linalg import cho_solve, qr_delete, solve_triangular
 
 from ensviz.arrays import Floats, Ints
 
@@ -52,10 +52,13 @@ class ActiveSet:
         self.columns, self._factor = np.append(self.columns, column), factor
         return True
 
-    def keep(self, positions: Ints) -> None:
-        """Drop all but the columns at these positions."""
-        self.columns = self.columns[positions]
-        self._factor = np.linalg.cholesky(self.problem.on(self.columns).gram)
+    def drop(self, position: int) -> None:
+        """Drop the column at this position. Rotations make the factor triangular again."""
+        _, upper = qr_delete(
+            np.eye(len(self.columns)), self._factor.T, position, which="col", check_finite=False
+        )
+        self.columns = np.delete(self.columns, position)
+        self._factor = np.ascontiguousarray(upper[:-1].T)
 
     def solve(self, right: Floats) -> Floats:
         """The x with (F_S'F_S) x = `right`."""
@@ -65,16 +68,18 @@ class ActiveSet:
         """The least-squares weights, of either sign."""
         return self.solve(self.problem.target[self.columns])
 
-    def fit_non_negative(self) -> Floats:
-        """The best weights of at least 0. Columns that get 0 leave the set."""
-        weights = self.fit()
-        if weights.min() > NOISE:
-            return weights
-        # With F'F = LL', |y - Fw|^2 is |L^-1 F'y - L'w|^2 plus a constant.
-        weights, _ = nnls(self._factor.T, self._forward(self.problem.target[self.columns]))
-        positive = np.flatnonzero(weights > NOISE)
-        self.keep(positive)
-        return weights[positive]
+    def walk(self, weights: Floats, aim: Callable[[], Floats]) -> Floats:
+        """Move `weights` toward `aim()`, dropping each column that reaches 0 on the way.
+
+        This is Lawson and Hanson's inner loop. The weights that it returns are all positive.
+        """
+        while (goal := aim()).min(initial=np.inf) <= NOISE:
+            falling = np.flatnonzero(goal <= NOISE)
+            reach = weights[falling] / (weights - goal)[falling].clip(NOISE)
+            first = first_best(-reach)
+            weights = np.delete(weights + min(reach[first], 1) * (goal - weights), falling[first])
+            self.drop(int(falling[first]))
+        return goal
 
     def _forward(self, right: Floats) -> Floats:
         if not len(right):

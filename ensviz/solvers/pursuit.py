@@ -1,6 +1,6 @@
 """Pursuits: sparse non-negative least squares, built one column at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from ensviz.arrays import Floats, Ints
 from ensviz.progress import checkpoint
 from ensviz.solvers.least_squares import NOISE, ActiveSet, LeastSquares, first_best
+
+_FACE_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,26 +27,83 @@ class Step:
 def matching_pursuit(problem: LeastSquares) -> Iterator[Step]:
     """Non-negative orthogonal matching pursuit. The residual falls at every step, so it ends."""
     active = ActiveSet(problem)
-    correlations = problem.target
-    while (joined := _join(active, np.where(correlations > NOISE, correlations, 0))) is not None:
+    correlations, weights = problem.target, np.empty(0)
+    while _join(active, _positive(correlations)):
         before = active.columns
-        weights = active.fit_non_negative()
-        if joined not in active.columns:  # its correlation was rounding noise
+        weights = _refit(active, np.append(weights, 0), before)
+        if before[-1] not in active.columns:  # its correlation was rounding noise
             return
         yield _step(active, before, correlations, weights)
         correlations = problem.correlations(active.columns, weights)
 
 
-def _join(active: ActiveSet, scores: Floats) -> int | None:
+def faces_pursuit(problem: LeastSquares) -> Iterator[Step]:
+    """Polytope faces pursuit, for the least sum(w) with Fw = y and w >= 0.
+
+    The dual point d lies in the polytope F'd <= 1, on the faces of the active columns. Moving
+    along the residual r, it meets the face of column t after a distance (1 - F_t'd) / F_t'r.
+    """
+    active = ActiveSet(problem)
+    correlations, slack = problem.target, np.ones(len(problem))
+    visited: set[frozenset[int]] = set()
+    while True:
+        # A face that d has reached, or passed after a drop, comes before any other.
+        nearness = np.where(correlations > _FACE_TOLERANCE, correlations, 0) / slack.clip(1e-6)
+        if not _join(active, nearness):
+            return
+        before = active.columns
+        while (weights := active.fit()).min() <= NOISE:
+            active.drop(first_best(-weights))
+        if (support := frozenset(active.columns.tolist())) in visited:
+            return
+        visited.add(support)
+        yield _step(active, before, correlations, weights)
+        correlations = problem.correlations(active.columns, weights)
+        slack = 1 - active.solve(np.ones(len(weights))) @ problem.gram[active.columns]
+
+
+def non_negative_fits(
+    problem: LeastSquares, supports: Iterable[Ints]
+) -> Iterator[tuple[Ints, Floats]]:
+    """For each support, the columns that non-negative least squares keeps, and their weights."""
+    active = ActiveSet(problem)
+    for support in supports:
+        # Neighbouring supports differ little, so each fit starts from the columns of the last.
+        for position in np.flatnonzero(~np.isin(active.columns, support))[::-1]:
+            active.drop(int(position))
+        weights = _refit(active, np.ones(len(active.columns)), support)
+        yield active.columns, weights
+
+
+def _refit(active: ActiveSet, weights: Floats, allowed: Ints) -> Floats:
+    """Non-negative least squares on the `allowed` columns, starting from the active ones."""
+    weights = active.walk(weights, active.fit)
+    while len(active.columns) < len(allowed):
+        scores = np.zeros(len(active.problem))
+        scores[allowed] = _positive(active.problem.correlations(active.columns, weights))[allowed]
+        if not _join(active, scores):
+            break
+        joined = active.columns[-1]
+        weights = active.walk(np.append(weights, 0), active.fit)
+        if joined not in active.columns:
+            break
+    return weights
+
+
+def _positive(correlations: Floats) -> Floats:
+    return np.where(correlations > NOISE, correlations, 0)
+
+
+def _join(active: ActiveSet, scores: Floats) -> bool:
     """Add the column with the best positive score, passing over those already in the span."""
     checkpoint()
     scores[active.columns] = 0
     while scores.max() > 0:
         best = first_best(np.where(scores > 0, scores, -np.inf))
         if active.add(best):
-            return best
+            return True
         scores[best] = 0
-    return None
+    return False
 
 
 def _step(active: ActiveSet, before: Ints, correlations: Floats, weights: Floats) -> Step:

@@ -1,0 +1,144 @@
+"""The non-negative lasso: minimise |y - Fw|^2 / 2 + penalty * sum(w) over w >= 0.
+
+Where w >= 0 the penalty is linear, so the problem is to minimise w'Gw / 2 - b'w, with G = F'F and
+b = F'y - penalty. Its gradient is Gw - b, and its proximal step is a clip at 0.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ensviz.arrays import Floats, Ints
+from ensviz.progress import checkpoint
+from ensviz.solvers.least_squares import NOISE, LeastSquares
+
+# (G, b, start) -> iterates without end
+Descent = Callable[[Floats, Floats, Floats], Iterator[Floats]]
+
+MAX_ITERATIONS = 20_000  # for one penalty
+_ROUND = 20  # iterations between checks
+_TOLERANCE = 1e-9
+_PENALTIES = np.geomspace(1 - 1e-4, 1e-5, 30)  # as shares of the penalty that keeps nothing
+_FINEST = 1e-4  # the path is not refined between penalties closer than this share
+
+
+def fista(G: Floats, b: Floats, w: Floats) -> Iterator[Floats]:
+    """Beck and Teboulle's proximal gradient with momentum, restarted when it points uphill."""
+    lipschitz = np.abs(G).sum(axis=1).max()  # at least the largest eigenvalue
+    ahead, t = w, 1.0
+    while True:
+        previous, w = w, np.maximum(ahead - (G @ ahead - b) / lipschitz, 0)
+        move = w - previous
+        if (ahead - w) @ move > 0:
+            t = 1.0
+        t_next = (1 + (1 + 4 * t * t) ** 0.5) / 2
+        ahead, t = w + (t - 1) / t_next * move, t_next
+        yield w
+
+
+def sparsa(G: Floats, b: Floats, w: Floats) -> Iterator[Floats]:
+    """Wright, Nowak and Figueiredo's Barzilai-Borwein steps, with a non-monotone line search."""
+    gradient, curvature = G @ w - b, 1.0
+    # Objectives are summed from their changes, which keeps their precision near the optimum.
+    recent = deque([0.0], maxlen=10)
+    while True:
+        allowance = max(recent) - recent[-1]
+        while True:
+            trial = np.maximum(w - gradient / curvature, 0)
+            move = trial - w
+            bend = G @ move
+            length, bent = float(move @ move), float(move @ bend)
+            change = float(gradient @ move) + bent / 2
+            if change <= allowance - 1e-4 * curvature * length / 2:
+                break
+            curvature *= 2
+        w, gradient = trial, gradient + bend
+        recent.append(recent[-1] + change)
+        curvature = max(bent / length, 1e-6) if length else 1.0
+        yield w
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    penalty: float
+    weights: Floats
+    # The columns whose correlation with the residual equals the penalty. Unlike the weights,
+    # these do not depend on the solver when columns are linearly dependent.
+    support: Ints
+    converged: bool
+
+
+def solve(problem: LeastSquares, penalty: float, start: Floats, descent: Descent) -> Solution:
+    """Descend from `start`, on only the columns that are in use or would lower the objective."""
+    b, w = problem.target - penalty, start.copy()
+    working = np.zeros(len(problem), dtype=bool)
+    budget = MAX_ITERATIONS
+    while True:
+        used = np.flatnonzero(w)
+        gradient = penalty - problem.correlations(used, w[used])
+        converged = _is_optimal(w, gradient)
+        if converged or budget <= 0:
+            support = np.flatnonzero((w > 0) | (gradient <= _TOLERANCE))
+            return Solution(penalty, w, support, converged)
+        working |= (w > 0) | (gradient < 0)
+        G = problem.on(np.flatnonzero(working)).gram
+        w[working], spent = _descend(G, b[working], w[working], descent, budget)
+        budget -= spent
+
+
+def lasso_path(problem: LeastSquares, descent: Descent) -> Iterator[Solution]:
+    """Solutions as the penalty falls, each started from the one before.
+
+    Where the support changes by more than one column, the step is halved, so that no size is
+    skipped unless columns really join together.
+    """
+    top = float(problem.target.max())
+    if top <= NOISE:
+        return
+    last = Solution(top, np.zeros(len(problem)), np.empty(0, dtype=np.intp), True)
+    for share in _PENALTIES:
+        ahead = [solve(problem, top * share, last.weights, descent)]
+        while ahead:
+            goal = ahead[-1]
+            jumps = len(np.setxor1d(last.support, goal.support, assume_unique=True)) > 1
+            if jumps and goal.converged and goal.penalty < last.penalty * (1 - 2 * _FINEST):
+                between = (last.penalty + goal.penalty) / 2
+                ahead.append(solve(problem, between, (last.weights + goal.weights) / 2, descent))
+            else:
+                last = ahead.pop()
+                yield last
+
+
+def _descend(G: Floats, b: Floats, w: Floats, descent: Descent, budget: int) -> tuple[Floats, int]:
+    """The optimum, or the last iterate within `budget`, and the iterations spent."""
+    iterates, spent = descent(G, b, w), 0
+    tried = np.zeros(len(w), dtype=bool)
+    while spent < budget:
+        checkpoint()
+        *_, w = islice(iterates, _ROUND)
+        spent += _ROUND
+        if _is_optimal(w, G @ w - b):
+            break
+        if not np.array_equal(w > 0, tried):
+            tried = w > 0
+            if _is_optimal(finished := _finish(G, b, w), G @ finished - b):
+                return finished, spent
+    return w, spent
+
+
+def _finish(G: Floats, b: Floats, w: Floats) -> Floats:
+    """Once the descent has found which weights are positive, one Newton step gives their values."""
+    used = np.flatnonzero(w)
+    block = G[np.ix_(used, used)]
+    step = np.linalg.solve(block + NOISE * np.eye(len(used)), b[used] - block @ w[used])
+    finished = w.copy()
+    finished[used] = np.maximum(w[used] + step, 0)
+    return finished
+
+
+def _is_optimal(w: Floats, gradient: Floats) -> bool:
+    """The gradient is 0 where a weight is positive, and not negative elsewhere."""
+    return bool(np.abs(np.minimum(w, gradient)).max() <= _TOLERANCE)
