@@ -1,6 +1,15 @@
 """Pruning methods: one file a family. Importing a family registers its methods."""
 
-from ensviz.pruning import baselines, eigcons, ordering, sensing  # noqa: F401
+from ensviz.pruning import (  # noqa: F401  # noqa: F401
+    baselines,
+    clustering,
+    eigcons,
+    genetic,
+    greedy,
+    optimum,
+    ordering,
+    sensing,
+)
 from ensviz.pruning.api import prune, prune_path
 from ensviz.pruning.registry import METHODS, Method, all_methods, get_method
 

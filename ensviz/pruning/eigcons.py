@@ -3,16 +3,17 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from numpy.random import Generator
 
-from ensviz.arrays import Floats
+from ensviz.arrays import Floats, Ints
 from ensviz.errors import unknown
 from ensviz.progress import checkpoint
 from ensviz.pruning.objective import overlap
 from ensviz.pruning.registry import method
-from ensviz.pruning.ties import ranking
+from ensviz.pruning.ties import lowest, ranking
 from ensviz.solvers.sphere import SphereProblem
-from ensviz.votes import Selection, Votes
+from ensviz.votes import TIE, Selection, Votes
 
 
 def relaxed_scores(T: Floats, size: int) -> Floats:
@@ -70,3 +71,47 @@ def _by_power(problem: SphereProblem, size: int, best: Floats) -> Selection:
         return keep_largest(w, size)
     note = "The power method stopped short of the optimum, which the direct solver finds."
     return keep_largest(w, size, [note])
+
+
+def improve_by_swaps(T: Floats, members: Ints) -> Ints:
+    """Make the best one-for-one exchange until none lowers w'Tw. Returns ascending members."""
+    kept = np.zeros(len(T), dtype=bool)
+    kept[members] = True
+    twice_Tw, own = 2 * (T @ kept), T.diagonal()
+    while not kept.all():
+        checkpoint()
+        # Exchanging s for t changes w'Tw by cost[t] - saving[s] - 2 T[s, t].
+        saving = np.where(kept, twice_Tw - own, -np.inf)
+        cost = np.where(kept, np.inf, twice_Tw + own)
+        # T lies in [0, 1], so a member more than 2 behind the leader cannot be in the best swap.
+        # Of equal swaps, the first drops the highest index and adds the lowest.
+        outs = np.flatnonzero(saving >= saving.max() - 2 - TIE)[::-1]
+        ins = np.flatnonzero(cost <= cost.min() + 2 + TIE)
+        change = cost[ins] - saving[outs, None] - 2 * T[outs[:, None], ins]
+        s, t = divmod(lowest(change), len(ins))
+        if change[s, t] > -TIE:
+            break
+        kept[outs[s]], kept[ins[t]] = False, True
+        twice_Tw += 2 * (T[ins[t]] - T[outs[s]])
+    return np.flatnonzero(kept)
+
+
+@method(
+    id="eigcons-swap",
+    label="EigCons + swaps",
+    family="Beyond the papers",
+    colour="#56B4E9",
+    marker="hexagon",
+    dash="longdash",
+    idea="Starts from EigCons's members and trades one for an outsider while that lowers the "
+    "objective. This wins back most of what EigCons loses by rounding its scores.",
+    formula=r"S \leftarrow S - s + t \quad \text{for the } s \in S,\; t \notin S"
+    r" \text{ that lower } w^\top T w \text{ most}",
+    citation="Our own addition to Xu, Li and Chen (2012).",
+    our_choice="It stops where no single exchange helps, which need not be the optimum.",
+)
+def eigcons_swap(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    T = overlap(votes)
+    return [
+        Selection.of(improve_by_swaps(T, start.members)) for start in eigcons(votes, sizes, rng)
+    ]

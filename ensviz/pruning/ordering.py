@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ensviz.arrays import Floats, Ints
+from ensviz.diversity import label_kappa
 from ensviz.pruning.registry import method
-from ensviz.pruning.ties import prefixes, ranking
+from ensviz.pruning.ties import lowest, prefixes, ranking
 from ensviz.votes import Selection, Votes, row_blocks
 
 
@@ -42,6 +43,14 @@ def epic_scores(votes: Votes) -> Ints:
     for rows in row_blocks(votes.n_rows, votes.n_members):
         scores += np.take_along_axis(credit[rows], votes.codes[rows], axis=1).sum(axis=0)
     return scores
+
+
+def kappa_partners(votes: Votes) -> tuple[Ints, Floats]:
+    """(members,) the other member that each is least like, and (members,) their kappa."""
+    kappa = label_kappa(votes)
+    np.fill_diagonal(kappa, np.inf)
+    partners = np.array([lowest(row) for row in kappa])
+    return partners, np.minimum(kappa.min(axis=1), 1.0)
 
 
 @method(
@@ -79,3 +88,25 @@ def oo(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
 )
 def epic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     return prefixes(ranking(epic_scores(votes)), sizes)
+
+
+@method(
+    id="kappa",
+    label="Kappa",
+    family="Ordering",
+    colour="#7FA532",
+    marker="triangle-down",
+    dash="dash",
+    idea="Takes members in pairs, starting with the pair that agrees least. It seeks diversity "
+    "alone, so it readily keeps members that differ only by being poor.",
+    formula=r"\kappa_{st} = \frac{P(\text{agree}) - P(\text{agree by chance})}"
+    r"{1 - P(\text{agree by chance})}",
+    citation="Margineantu and Dietterich (1997), Pruning Adaptive Boosting.",
+    our_choice="Within a pair the more accurate member goes first, so that every size exists.",
+)
+def kappa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    # A member joins with its own lowest pair, so the other pairs need no sorting.
+    partners, kappas = kappa_partners(votes)
+    first, second = np.sort([np.arange(votes.n_members), partners], axis=0)
+    on_ties = np.lexsort((votes.errors, second, first))
+    return prefixes(on_ties[ranking(-kappas[on_ties])], sizes)

@@ -15,9 +15,9 @@ def ranking(scores: Floats | Ints, tolerance: float = TIE) -> Ints:
     return order[np.lexsort((order, np.cumsum(drops > tolerance)))]
 
 
-def lowest(costs: Floats | Ints) -> int:
+def lowest(costs: Floats | Ints, tolerance: float = TIE) -> int:
     """The first index, in the flattened array, whose cost ties with the least."""
-    return int(np.argmax(costs <= costs.min() + TIE))
+    return int(np.argmax(costs <= costs.min() + tolerance))
 
 
 def prefixes(order: Ints | Sequence[int], sizes: Sequence[int]) -> list[Selection]:

@@ -1,0 +1,73 @@
+"""Clustering by deterministic annealing (Rose 1998), from the points' inner products K alone.
+
+Point t belongs to centre j in proportion to exp(-beta |x_t - c_j|^2), and each centre is the mean
+of what belongs to it. A cluster holds together until beta reaches 1 / (2 variance) along its main
+axis. So raising beta splits the clusters one by one, and a single run passes through every count.
+A centre is stored as its weights on the points.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ensviz.arrays import Floats
+from ensviz.progress import checkpoint
+
+_NOISE = 1e-9
+_SETTLING_STEPS = 10
+_AXIS_STEPS = 15
+# Just past the critical beta the halves part very slowly, so go this many times past it.
+_OVERSHOOT = 3.0
+
+
+def annealed_distances(K: Floats) -> Iterator[Floats]:
+    """(centres, points) squared distances for 1, 2, ... centres, until no cluster can split."""
+    belonging, beta = np.ones((1, len(K))), 0.0
+    centres = belonging / len(K)
+    for _ in range(len(K)):
+        distances = squared_distances(K, centres)
+        yield distances
+        scatter = (belonging * distances).sum(axis=1)
+        if scatter.max() < _NOISE:
+            return
+        widest = _first_largest(scatter)
+        step, variance = _main_axis(K, centres[widest], distances[widest])
+        beta = max(beta, _OVERSHOOT / (2 * variance))
+        centres = np.vstack([centres, centres[widest] - step])
+        centres[widest] += step
+        for _ in range(_SETTLING_STEPS):
+            checkpoint()
+            belonging = soft_assignment(squared_distances(K, centres), beta)
+            centres = belonging / belonging.sum(axis=1, keepdims=True)
+
+
+def squared_distances(K: Floats, centres: Floats) -> Floats:
+    products = centres @ K
+    lengths = np.einsum("ij,ij->i", products, centres)
+    return np.asarray(lengths[:, None] - 2 * products + K.diagonal())
+
+
+def soft_assignment(distances: Floats, beta: float) -> Floats:
+    """(centres, points) each point's shares in the centres."""
+    # The floor keeps every centre's total above 0.
+    shares = np.exp(np.maximum(-beta * (distances - distances.min(axis=0)), -60))
+    return np.asarray(shares / shares.sum(axis=0))
+
+
+def _main_axis(K: Floats, centre: Floats, distances: Floats) -> tuple[Floats, float]:
+    """One standard deviation along a cluster's main axis, as weights, and the variance there.
+
+    Power iteration from the point that adds most scatter, so that the sign is repeatable.
+    """
+    axis = -centre
+    axis[_first_largest(centre * distances)] += 1
+    for _ in range(_AXIS_STEPS):
+        along = K @ axis
+        along = (along - centre @ along) / np.sqrt(axis @ along)
+        axis = centre * along
+    variance = float(axis @ along)
+    return axis / np.sqrt(variance), variance
+
+
+def _first_largest(values: Floats) -> int:
+    return int(np.argmax(values >= values.max() * (1 - _NOISE)))
