@@ -5,28 +5,39 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ensviz.diversity import kappa_error, roulette_kappa_error
+    from ensviz.estimator import PrunedEnsembleClassifier
+    from ensviz.models import load_model, save_model
     from ensviz.pruning import METHODS, prune, prune_path
+    from ensviz.pruning.custom import register_method
     from ensviz.tables import load_dataset
 
 __version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
+    "PrunedEnsembleClassifier",
     "kappa_error",
     "load_dataset",
+    "load_model",
     "prune",
     "prune_path",
+    "register_method",
     "roulette_kappa_error",
+    "save_model",
 ]
 
 # Imported on first use, so that `ensviz --help` does not wait for scikit-learn.
 _HOMES = {
     "METHODS": "pruning",
+    "PrunedEnsembleClassifier": "estimator",
     "kappa_error": "diversity",
     "load_dataset": "tables",
+    "load_model": "models",
     "prune": "pruning",
     "prune_path": "pruning",
+    "register_method": "pruning.custom",
     "roulette_kappa_error": "diversity",
+    "save_model": "models",
 }
 
 

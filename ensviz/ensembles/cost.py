@@ -15,7 +15,7 @@ def estimate_seconds(dataset: Dataset, n_train_rows: int, recipe: Recipe, member
     cap = category_cap(counts, n_train_rows)
     n_features = dataset.X.shape[1] - len(counts) + sum(min(count, cap) for count in counts)
     n_rows, n_classes = len(dataset.X), len(dataset.classes)
-    encoding = 3e-4 * dataset.X.shape[1] + 2e-8 * n_rows * n_features
+    encoding = 6e-4 * dataset.X.shape[1] + 3e-8 * n_rows * n_features
     return encoding + members * member_seconds(recipe, n_train_rows, n_rows, n_features, n_classes)
 
 
@@ -25,12 +25,12 @@ def member_seconds(
     """To train one member on `n_train` rows and predict `n_rows`."""
     used = n_features / 2 if recipe.kind == "random-subspace" else n_features
     if recipe.learner == "knn":
-        return 2e-4 + n_rows * n_train * (2e-9 + 6e-11 * used)
+        return 4e-4 + n_rows * n_train * (2.5e-9 + 1e-10 * used)
     if not recipe.grows_trees:
-        scoring = 3e-4 + n_rows * (5e-9 * used + 2e-8 * n_classes)
+        scoring = 5e-4 + n_rows * (1.5e-8 * used + 3e-8 * n_classes)
         if recipe.learner == "naive-bayes":
             return scoring
-        return scoring + n_classes * (5e-4 + n_train * (3e-7 + 1e-8 * used))
+        return scoring + n_classes * (1e-3 + n_train * (3e-7 + 1e-8 * used))
     levels = min(recipe.max_depth or n_train, log2(n_train + 1))
     tried = sqrt(used) if recipe.kind in FORESTS else used
-    return 5e-4 + levels * (4e-8 * n_train * tried + 5e-9 * n_rows)
+    return 1e-3 + levels * (4e-8 * n_train * tried + 5e-9 * n_rows)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ensviz.arrays import Bools, Floats, Ints
+from ensviz.errors import InputError
 from ensviz.progress import checkpoint
 from ensviz.tables.dataset import Dataset
 
@@ -104,6 +105,9 @@ def encoded_features(dataset: Dataset, train_rows: Ints, rows: Ints) -> Floats:
 
 
 def is_nominal(values: "pd.Series[Any]") -> bool:
+    if values.dtype == object:
+        kind = pd.api.types.infer_dtype(values)
+        return kind not in ("floating", "integer", "mixed-integer-float", "decimal")
     return not pd.api.types.is_numeric_dtype(values.dtype)
 
 
@@ -133,7 +137,11 @@ def _commonest_first(values: "pd.Series[Any]") -> list[str]:
 
 
 def _numbers(values: "pd.Series[Any]") -> Floats:
-    return np.asarray(values.to_numpy(dtype=float, na_value=np.nan).clip(-_MAX_FLOAT, _MAX_FLOAT))
+    try:
+        numbers = values.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"The column {values.name!r} must hold numbers only.") from None
+    return np.asarray(numbers.clip(-_MAX_FLOAT, _MAX_FLOAT))
 
 
 def _moments(values: "pd.Series[Any]") -> tuple[float, float]:

@@ -9,6 +9,8 @@ from ensviz.arrays import Bools, Floats, Ints
 from ensviz.ensembles.members import Member, Neighbours, Scorer, Tree
 from ensviz.ensembles.recipe import FORESTS, Recipe
 
+# The nearest that CART comes to C4.5, the papers' learner.
+TREE_OPTIONS = {"criterion": "entropy", "min_samples_leaf": 2}
 _PERCEPTRON_EPOCHS = 10
 
 
@@ -41,8 +43,7 @@ class GrownTree:
         self.label: Ints = codes[self.nodes.value[:, 0].argmax(axis=1)]
 
     def predict(self, X: Floats) -> Ints:
-        seen = X if X.shape[1] == len(self.features) else X[:, self.features]
-        return np.asarray(self.label[self.nodes.apply(seen)])
+        return np.asarray(self.label[self.nodes.apply(take_features(X, self.features))])
 
     def plain(self) -> Tree:
         nodes = self.nodes
@@ -54,6 +55,11 @@ class GrownTree:
             missing_left=nodes.missing_go_to_left.astype(bool),
             label=self.label.astype(np.int32),
         )
+
+
+def take_features(X: Floats, features: Ints) -> Floats:
+    """X[:, features], without the copy where that is all of X."""
+    return X if np.array_equal(features, np.arange(X.shape[1])) else X[:, features]
 
 
 def learn(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> GrownTree | Member:
@@ -73,8 +79,7 @@ def _grow_tree(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> Grow
     from sklearn.tree import DecisionTreeClassifier
 
     tree = DecisionTreeClassifier(
-        criterion="entropy",
-        min_samples_leaf=2,
+        **TREE_OPTIONS,
         max_depth=recipe.max_depth,
         max_features="sqrt" if recipe.kind in FORESTS else None,
         splitter="random" if recipe.kind == "extra-trees" else "best",

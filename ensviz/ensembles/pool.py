@@ -19,7 +19,7 @@ from ensviz.progress import checkpoint
 from ensviz.tables.dataset import Dataset
 
 # A quicker member spends its time in Python, where threads only get in each other's way.
-_THREADS_FROM_SECONDS = 0.0015
+_THREADS_FROM_SECONDS = 0.002
 _BATCH_SECONDS = 0.1
 
 

@@ -36,7 +36,7 @@ def make_splits(
     if len(np.unique(codes)) == 1:
         raise InputError("The data hold one class only, and classifying needs at least two.")
 
-    splits = _rotations(stratified_thirds(codes, np.random.default_rng(seed)), shares)
+    splits = _rotations(_stratified_thirds(codes, np.random.default_rng(seed)), shares)
     if any(min(len(each.train), len(each.prune), len(each.test)) < 2 for each in splits):
         raise InputError(
             f"Too few rows: splitting {len(codes)} as {':'.join(map(str, shares))} leaves fewer "
@@ -49,10 +49,24 @@ def make_splits(
     return [Split(rest, rest, test) for rest, test in zip(rests, tests, strict=True)]
 
 
-def stratified_thirds(codes: Ints, rng: np.random.Generator) -> list[Ints]:
-    """Deal each class round three piles. Any stretch of a pile is itself nearly stratified."""
+def hold_out(codes: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
+    """Sorted (training rows, held-out rows), stratified. Every class keeps a training row."""
+    rng = np.random.default_rng(seed)
+    by_class = _shuffle_within_classes(codes, rng)
+    order = _interleave(by_class, codes[by_class], rng)
+    spare = np.delete(order, np.unique(codes[order], return_index=True)[1])
+    held = np.sort(spare[::-1][: round(share * len(codes))])
+    return np.delete(np.arange(len(codes)), held), held
+
+
+def _shuffle_within_classes(codes: Ints, rng: np.random.Generator) -> Ints:
     shuffled = rng.permutation(len(codes))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    return shuffled[np.argsort(codes[shuffled], kind="stable")]
+
+
+def _stratified_thirds(codes: Ints, rng: np.random.Generator) -> list[Ints]:
+    """Deal each class round three piles. Any stretch of a pile is itself nearly stratified."""
+    by_class = _shuffle_within_classes(codes, rng)
     piles = [by_class[third::3] for third in range(3)]
     return [_interleave(pile, codes[pile], rng) for pile in piles]
 
