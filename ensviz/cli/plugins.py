@@ -1,0 +1,47 @@
+"""`--plugin FILE.py`: run a file that registers methods of your own."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated
+
+import typer
+
+from ensviz.errors import InputError
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE.py",
+        help="Run this Python file first, so that it can register a method. Repeatable.",
+    ),
+]
+
+
+def load_plugins(paths: Iterable[Path] | None) -> None:
+    for path in paths or ():
+        _run(Path(path))
+
+
+def _run(path: Path) -> None:
+    from ensviz.pruning.custom import describe_failure
+
+    try:
+        code = compile(path.read_bytes(), path.resolve(), "exec", dont_inherit=True)
+    except OSError as error:
+        raise InputError(f"Cannot read the plugin {path}: {error.strerror}.") from None
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"The plugin {path} is not valid Python: {error}.") from None
+    module = ModuleType("ensviz_plugin")
+    module.__file__ = code.co_filename
+    # Listed only while it runs. Functions of a module that cannot be imported are sent to
+    # workers whole, so other processes and machines do not need the file.
+    sys.modules[module.__name__] = module
+    try:
+        exec(code, vars(module))
+    except Exception as error:
+        raise InputError(f"The plugin {path} {describe_failure(error)}") from error
+    finally:
+        del sys.modules[module.__name__]

@@ -1,0 +1,159 @@
+"""Methods of your own: a plain function, checked and entered in the registry."""
+
+import hashlib
+import inspect
+import re
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ensviz.arrays import Floats, Ints
+from ensviz.errors import InputError, NotApplicableError
+from ensviz.progress import checkpoint
+from ensviz.pruning.registry import METHODS, get_method, method
+from ensviz.votes import Selection, Votes
+
+_LOOKS = (("#D6409F", "star"), ("#12A594", "hexagram"), ("#B8860B", "bowtie"))
+_RESERVED = ("full", "fair")  # a study's names for the two whole ensembles
+
+
+def register_method(name: str, function: Callable[..., Any], *, label: str | None = None) -> None:
+    """Make `function(votes, y, size)` a pruning method, wherever methods can be chosen.
+
+    `votes` (rows, members) and `y` (rows,) hold the classes as integers from 0. The function
+    returns at most `size` member numbers, or a pair `(members, weights)`. If it has a parameter
+    `rng` it gets a seeded NumPy generator, and if it has one named `X`, the features. Its docstring
+    describes it on the page. Registering a name again replaces the function.
+    """
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+        raise InputError(
+            f"A method's name is up to 40 small letters, digits and hyphens, not {name!r}."
+        )
+    own = list(own_methods(list(METHODS)))
+    if name in _RESERVED or (name in METHODS and name not in own):
+        raise InputError(f"The name {name!r} is taken by ensviz: choose another.")
+    select = OwnMethod(name, function, label or name, _extras(name, function))
+    colour, marker = _LOOKS[[*own, name].index(name) % len(_LOOKS)]
+    idea = (inspect.getdoc(function) or "A method of your own.").split("\n\n")[0]
+    method(
+        id=name,
+        label=select.label,
+        family="Your own",
+        colour=colour,
+        marker=marker,
+        idea=" ".join(idea.split()),
+        formula="",
+        citation="",
+        needs_features="X" in select.extras,
+    )(select)
+
+
+def own_methods(names: Sequence[str]) -> dict[str, "OwnMethod"]:
+    """Those of `names` that a user registered."""
+    found = {name: get_method(name).select for name in names}
+    return {name: select for name, select in found.items() if isinstance(select, OwnMethod)}
+
+
+@dataclass(frozen=True, eq=False)
+class OwnMethod:
+    """A user's function, in the form that the registry calls."""
+
+    name: str
+    function: Callable[..., Any]
+    label: str
+    extras: tuple[str, ...]  # which of rng and X it takes
+
+    def __call__(self, votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+        seed = int(rng.integers(2**63))
+        return [self._select(votes, size, seed) for size in sizes]
+
+    def register(self) -> None:
+        """Enter it in another process's registry."""
+        register_method(self.name, self.function, label=self.label)
+
+    def digest(self) -> str:
+        """Changes when the function's text does, so that a study never mixes two versions."""
+        try:
+            text = inspect.getsource(self.function)
+        except (OSError, TypeError):
+            text = ""
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def _select(self, votes: Votes, size: int, seed: int) -> Selection:
+        checkpoint()
+        # Copies and a fresh generator, so that one size cannot depend on those before it.
+        extras = {
+            name: np.random.default_rng(seed) if name == "rng" else np.array(votes.features)
+            for name in self.extras
+        }
+        try:
+            answer = self.function(votes.codes.astype(int), votes.truth.astype(int), size, **extras)
+        except Exception as error:
+            raise NotApplicableError(f"{self.name} {describe_failure(error)}") from error
+        try:
+            return _checked(answer, size, votes.n_members)
+        except InputError as error:
+            raise NotApplicableError(f"Asked for {size}, {self.name} returned {error}.") from None
+
+
+def describe_failure(error: Exception) -> str:
+    """What a user's code raised, and on which of its lines, as the end of a sentence."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    lines = [frame.lineno for frame in frames if frame.filename == frames[0].filename]
+    where = f" on line {lines[-1]}" if lines else ""
+    return f"raised {type(error).__name__}{where}: {' '.join(str(error).split()).rstrip('.')}."
+
+
+def _extras(name: str, function: Callable[..., Any]) -> tuple[str, ...]:
+    try:
+        signature = inspect.signature(function)
+        extras = tuple(each for each in ("rng", "X") if each in signature.parameters)
+        signature.bind("votes", "y", "size", **dict.fromkeys(extras))
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a function of (votes, y, size).") from None
+    return extras
+
+
+def _checked(answer: Any, size: int, n_members: int) -> Selection:
+    """`answer` as a Selection. The error completes the words "it returned"."""
+    if isinstance(answer, Selection):
+        answer = (answer.members, answer.weights)
+    is_pair = isinstance(answer, tuple) and len(answer) == 2 and np.iterable(answer[0])
+    members = _members(answer[0] if is_pair else answer, n_members)
+    weights = _weights(answer[1], len(members)) if is_pair else np.ones(len(members))
+    members, weights = members[weights > 0], weights[weights > 0]
+    if len(members) > size:
+        raise InputError(f"{len(members)} members")
+    return Selection.of(members, weights)
+
+
+def _members(answer: Any, n_members: int) -> Ints:
+    try:
+        members = np.array(sorted(answer) if isinstance(answer, set) else list(answer))
+    except (TypeError, ValueError):
+        raise InputError(f"{type(answer).__name__}, not a list of member numbers") from None
+    if members.size == 0:
+        raise InputError("no members")
+    if members.ndim != 1 or members.dtype.kind not in "iu":
+        raise InputError("something other than a flat list of whole member numbers")
+    for member in members[(members < 0) | (members >= n_members)]:
+        raise InputError(f"member {member}, but members run from 0 to {n_members - 1}")
+    for member in np.flatnonzero(np.bincount(members.astype(int)) > 1):
+        raise InputError(f"member {member} more than once")
+    return members
+
+
+def _weights(answer: Any, count: int) -> Floats:
+    try:
+        weights = np.array(answer, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("weights that are not numbers") from None
+    if weights.shape != (count,):
+        raise InputError(f"{weights.size} weights for {count} members")
+    if not np.isfinite(weights).all() or weights.min() < 0 or weights.max() == 0:
+        raise InputError("weights that are negative, not finite or all zero")
+    return np.asarray(weights / weights.max())
