@@ -1,0 +1,38 @@
+"""A small table with everything awkward in it."""
+
+import numpy as np
+import pandas as pd
+
+from ensviz.ensembles import KINDS, Recipe, learners_for
+from ensviz.tables.dataset import Dataset
+
+RECIPES = [Recipe(kind, learner) for kind in KINDS for learner in learners_for(kind)]
+TRAIN = np.arange(60)
+
+
+def awkward(labels=("=1+1", "NA", "b", "c"), colours=("blue", "green", "red", "violet")):
+    """The second class and the last colour occur only after the training rows."""
+    rng = np.random.default_rng(0)
+    codes = rng.choice([0, 2, 3], 120)
+    codes[-1] = 1
+    colour = np.where(rng.random(120) < 0.6, np.maximum(codes - 1, 0), rng.integers(3, size=120))
+    colour[-5:] = 3
+    X = pd.DataFrame(
+        {
+            "length": codes + rng.normal(size=120) * 0.7,
+            "colour": pd.Categorical(np.array(colours)[colour]),
+            "weight": 1000 * (rng.normal(size=120) - codes),
+        }
+    ).mask(rng.random((120, 3)) < 0.1)
+    X["empty"] = np.nan
+    X["flat"] = 0.1
+    X["blank"] = pd.Categorical([None] * 120, categories=["x"])
+    return Dataset("awkward", X, pd.Series(np.array(labels)[codes], name="class"))
+
+
+def numeric(X, y):
+    return Dataset("numeric", pd.DataFrame(X).rename(columns=str), pd.Series(y).astype(str))
+
+
+def recipe_id(recipe):
+    return f"{recipe.kind}-{recipe.learner}"

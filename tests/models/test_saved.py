@@ -1,0 +1,122 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from numpy.testing import assert_array_equal
+from sklearn.ensemble import BaggingClassifier
+from sklearn.naive_bayes import GaussianNB
+
+from ensviz import PrunedEnsembleClassifier, load_model, save_model
+from ensviz.ensembles import train_pool
+from ensviz.errors import InputError
+from ensviz.models import export_model
+from ensviz.models.archive import loads
+from ensviz.votes import Selection
+from tests.ensembles.tables import RECIPES, TRAIN, awkward, recipe_id
+
+SAMPLES = Path(__file__).parent / "samples"
+TREES = SAMPLES / "v1-tree.skops"
+DATA = awkward()
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=recipe_id)
+def test_an_exported_model_predicts_what_was_scored(recipe):
+    selection = Selection.of([3, 0, 2], [0.1, 0.2, 0.3])  # ties, but for rounding
+    expected = DATA.classes[selection.predict(train_pool(DATA, TRAIN, recipe, 4, 5).votes)]
+    model = loads(export_model(DATA, TRAIN, recipe, 5, selection))
+    assert_array_equal(model.predict(DATA.X), expected)
+    assert_array_equal(model.predict(DATA.X.iloc[70:71, ::-1]), expected[70:71])
+    assert_array_equal(model.members_, [3, 0, 2])
+
+
+# Never regenerate these samples: they stand for the files that users already have.
+@pytest.mark.parametrize("kind", ["tree", "scorer", "neighbours"])
+def test_files_of_format_1_still_open(kind):
+    rows = pd.read_csv(SAMPLES / "v1-rows.csv")
+    assert list(load_model(SAMPLES / f"v1-{kind}.skops").predict(rows)) == list(rows[kind])
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [(DATA.X, DATA.y), (DATA.X[["length", "weight"]].to_numpy(), DATA.codes * 10)],
+    ids=["table", "array"],
+)
+def test_a_saved_classifier_predicts_the_same(X, y, tmp_path):
+    ensemble = BaggingClassifier(n_estimators=8, max_features=0.7)
+    classifier = PrunedEnsembleClassifier(ensemble, "cs-omp", 4, random_state=0).fit(X, y)
+    save_model(classifier, tmp_path / "model.skops")
+    model = load_model(tmp_path / "model.skops")
+    assert_array_equal(model.predict_proba(X), classifier.predict_proba(X))
+    assert model.predict(X).tolist() == classifier.predict(X).tolist()
+
+
+def test_only_fitted_trees_can_be_saved(tmp_path):
+    classifier = PrunedEnsembleClassifier(BaggingClassifier(GaussianNB(), 2))
+    with pytest.raises(InputError, match="fitted"):
+        save_model(classifier, tmp_path / "model.skops")
+    classifier.fit(np.arange(20.0)[:, None], np.arange(20) % 2)
+    with pytest.raises(InputError, match="decision trees"):
+        save_model(classifier, tmp_path / "model.skops")
+
+
+def test_rows_that_do_not_suit_the_model():
+    model = load_model(TREES)
+    assert model.predict(DATA.X[:0]).shape == (0,)
+    with pytest.raises(InputError, match="one column named 'colour'"):
+        model.predict(DATA.X.drop(columns="colour"))
+    with pytest.raises(InputError, match="'length' must hold numbers"):
+        model.predict(DATA.X.assign(length="long"))
+    with pytest.raises(InputError, match="6 columns"):
+        model.predict([[1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"version": 2, "extra": GaussianNB()}, "format 2.*upgrade ensviz"),
+        ({"extra": GaussianNB()}, "holds a 'GaussianNB'"),
+        ({"format": "other"}, "damaged"),
+        ({"kind": "scorer"}, "damaged"),
+        ({"classes": ["a"]}, "damaged"),
+        ({"columns": []}, "damaged"),
+        ({"weights": np.array([1.0])}, "damaged"),
+    ],
+)
+def test_foreign_and_newer_files_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        loads(skops.io.dumps(skops.io.load(TREES) | changes))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("left", 0), ("right", 10**6), ("feature", 99), ("label", -1)]
+)
+def test_a_tree_that_loops_or_points_nowhere_is_refused(field, value):
+    state = skops.io.load(TREES)
+    state["arrays"][field]["values"][0] = value
+    with pytest.raises(InputError, match="damaged"):
+        loads(skops.io.dumps(state))
+
+
+def test_a_file_from_a_newer_skops_says_so():
+    with zipfile.ZipFile(TREES) as archive:
+        schema = json.loads(archive.read("schema.json"))
+    newer = io.BytesIO()
+    with zipfile.ZipFile(newer, "w") as archive:
+        archive.writestr("schema.json", json.dumps(schema | {"protocol": 999}))
+    with pytest.raises(InputError, match="upgrade skops"):
+        loads(newer.getvalue())
+
+
+def test_damaged_and_missing_files(tmp_path):
+    data = TREES.read_bytes()
+    spoilt = data[:100] + bytes(20) + data[120:]
+    for damaged in (b"", b"a,b\n1,2\n", data[:-50], spoilt, skops.io.dumps(GaussianNB())):
+        with pytest.raises(InputError, match="damaged"):
+            loads(damaged)
+    with pytest.raises(InputError, match="Cannot read the model"):
+        load_model(tmp_path / "nothing.skops")
