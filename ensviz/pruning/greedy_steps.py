@@ -42,7 +42,7 @@ class Tally:
 
     @property
     def lead(self) -> Floats:
-        """(rows,) the true class's total less its best rival's: positive where the vote is right."""
+        """(rows,) the true class's lead over its best rival: positive where the vote is right."""
         return self._for_truth - self._best_rival
 
     def threats(self) -> tuple[Ints, Ints]:

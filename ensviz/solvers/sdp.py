@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from ensviz.arrays import Floats
 from ensviz.progress import checkpoint
 
-_PENALTY = 10.0
+_PENALTY = 20.0
 _ROUNDS = 12
 _STEPS_A_ROUND = 400
 # Converged means that the size, and the gap to the dual relative to the value, are within this.

@@ -20,7 +20,7 @@ _Block = tuple[Ints, Floats]
 
 
 def best_subset(T: Floats, size: int, tolerance: float) -> list[int]:
-    """The ascending indices of the ones. Of minima within `tolerance`, the first in a dictionary."""
+    """The indices of the ones. Of minima within `tolerance`, the first in dictionary order."""
     m = len(T)
     # Past half, choose what to leave out: with v = 1 - w, w'Tw = v'Tv - 2 (T1)'v + constant.
     flipped = size > m / 2
