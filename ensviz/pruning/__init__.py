@@ -1,13 +1,15 @@
 """Pruning methods: one file a family. Importing a family registers its methods."""
 
-from ensviz.pruning import (  # noqa: F401  # noqa: F401
+from ensviz.pruning import (  # noqa: F401
     baselines,
+    beyond,
     clustering,
     eigcons,
     genetic,
     greedy,
     optimum,
     ordering,
+    regularised,
     sensing,
 )
 from ensviz.pruning.api import prune, prune_path

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensviz.errors import InputError
+from ensviz.pruning.auto_size import choose_size
+from ensviz.pruning.features import feature_matrix
 from ensviz.pruning.registry import Method, get_method
-from ensviz.pruning.sizes import count_for
+from ensviz.pruning.sizes import read_sizes
 from ensviz.votes import Selection, Votes
 
 Size = int | float | Literal["auto"]
@@ -30,7 +32,8 @@ def prune(
     `size` is a count, a share kept, or "auto". A method that picks its own size ignores it, and
     one that needs no features ignores `X`. `options` go to the method.
     """
-    path = prune_path(votes, y, method, [size], X=X, random_state=random_state, **options)
+    sizes: list[Size] = ["auto" if get_method(method).own_size else size]
+    path = prune_path(votes, y, method, sizes, X=X, random_state=random_state, **options)
     return next(iter(path.values()))
 
 
@@ -44,14 +47,19 @@ def prune_path(
     random_state: Any = None,
     **options: Any,
 ) -> dict[int, Selection]:
-    """Like `prune`, for many sizes at once: {count: Selection}, from 1 to all by default."""
+    """Like `prune`, for many sizes at once: {count: Selection}, from 1 to all by default.
+
+    The key for "auto" is the count that was chosen.
+    """
     chosen = get_method(method)
     table = _checked_votes(chosen, votes, y, X)
     seed = seed_from(random_state)
-    if sizes is None:
-        counts = list(range(1, table.n_members + 1))
-    else:
-        counts = sorted({count_for(size, table.n_members) for size in sizes})
+    counts, automatic = read_sizes(sizes, table.n_members)
+    if automatic and chosen.own_size:
+        (selection,) = chosen.run(table, [table.n_members], seed, **options)
+        return dict.fromkeys(sorted({*counts, len(selection)}), selection)
+    if automatic:
+        counts = sorted({*counts, choose_size(chosen, table, seed, **options)})
     if not counts:
         return {}
     return dict(zip(counts, chosen.run(table, counts, seed, **options), strict=True))
@@ -69,7 +77,7 @@ def seed_from(random_state: object) -> int:
 
 
 def _checked_votes(method: Method, votes: ArrayLike, y: ArrayLike | None, X: Any) -> Votes:
-    features = np.asarray(X, dtype=float) if method.needs_features and X is not None else None
+    features = feature_matrix(X) if method.needs_features and X is not None else None
     table = Votes.of(votes, y if method.needs_labels else None, features)
     if table.n_rows < 2:
         raise InputError("Too few rows: pruning needs at least 2, and there is 1.")

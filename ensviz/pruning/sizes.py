@@ -1,7 +1,10 @@
 """From a count or a share to a number of members."""
 
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from numbers import Integral, Real
+
+import numpy as np
 
 from ensviz.errors import InputError
 
@@ -19,3 +22,14 @@ def count_for(size: object, n_members: int) -> int:
     # In decimal, because 0.285 * 100 is 28.499... in binary.
     count = (Decimal(str(size)) * n_members).to_integral_value(ROUND_HALF_UP)
     return max(1, int(count))
+
+
+def read_sizes(sizes: Iterable[object] | None, n_members: int) -> tuple[list[int], bool]:
+    """The distinct counts in `sizes`, ascending, and whether "auto" is among them."""
+    if sizes is None:
+        return list(range(1, n_members + 1)), False
+    if isinstance(sizes, str) or not np.iterable(sizes):
+        raise InputError(f"The sizes must be a list, such as [5, 0.3, 'auto'], not {sizes!r}.")
+    asked = list(sizes)
+    fixed = [size for size in asked if not (isinstance(size, str) and size == "auto")]
+    return sorted({count_for(size, n_members) for size in fixed}), len(fixed) < len(asked)
