@@ -18,7 +18,7 @@ from ensviz.votes import Selection, Votes
 _RIDGE_ROWS = 10
 _TRUST_ROWS = 25
 # The noise in a vote of k members falls as 1/k whatever the pool's size, so the cap is a count.
-_MOST_MEMBERS = 15
+_MOST_MEMBERS = 18
 _PRICE = 0.001  # the mean squared error that a member has to save
 
 
