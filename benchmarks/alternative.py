@@ -2,7 +2,7 @@
 
 The job: train 100 trees, prune with EigCons, OO and EPIC at every size, score each size on the
 test rows, and find every pair's kappa. After training, both sides work from the same votes, and
-their answers must be equal. The plain side is timed once, as it takes about a minute.
+their answers must be equal. The plain side is timed once, as it takes a minute or two.
 """
 
 import os
@@ -103,16 +103,16 @@ def our_errors(votes, y, paths):
 
 
 class Race:
-    """Runs each stage both ways, and adds up the seconds."""
+    """Runs each stage both ways, and keeps the (plain, ensviz) seconds."""
 
     def __init__(self):
-        self.plain = self.ours = 0.0
+        self.seconds = {}
 
     def stage(self, name, plain, ours):
         start = time.perf_counter()
         expected = plain()
         slow, fast = time.perf_counter() - start, median_seconds(ours)
-        self.plain, self.ours = self.plain + slow, self.ours + fast
+        self.seconds[name] = np.array([slow, fast])
         compare(name, slow, fast)
         return expected, ours()
 
@@ -166,8 +166,12 @@ def main() -> None:
     compare(f"training, {cores} threads", default, threaded, at_least=2)
 
     race, same = after_training(votes, y, split)
-    compare("everything after training", race.plain, race.ours, at_least=500)
-    compare("the whole job", default + race.plain, threaded + race.ours, at_least=100)
+    after = sum(race.seconds.values())
+    whole = after + np.array([default, threaded])
+    compare("everything after training", *after, at_least=500)
+    compare("the whole job", *whole, at_least=100)
+    # Algorithm 1 is most of the plain time, and how much depends on the tolerance that we chose.
+    compare("the whole job, less eigcons", *(whole - race.seconds["eigcons"]))
     if not all(same.values()):
         raise SystemExit(f"The answers differ: {[name for name in same if not same[name]]}")
     print("The members kept, the errors and the kappas are the same both ways.")

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.frozen import FrozenEstimator
@@ -191,10 +190,9 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return FittedEnsemble.read(ensemble, self.classes_)
 
     def _select(self, full: FittedEnsemble, X: Any, codes: Ints, seed: int) -> Selection:
-        features = _as_matrix(X) if get_method(self.method).needs_features else None
         options = self.method_options or {}
         selection = prune(
-            full.votes(X), codes, self.method, self.size, X=features, random_state=seed, **options
+            full.votes(X), codes, self.method, self.size, X=X, random_state=seed, **options
         )
         if self.method == "unpruned" and full.own_weights is not None:
             return Selection.of(selection.members, full.own_weights[selection.members])
@@ -231,8 +229,3 @@ def _has_nominal_columns(X: Any) -> bool:
     if isinstance(X, pd.DataFrame):
         return any(is_nominal(values) for _, values in X.items())
     return X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat)
-
-
-def _as_matrix(X: Any) -> Floats:
-    table = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
-    return Encoder.fit(table).transform(table)

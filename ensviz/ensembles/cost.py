@@ -13,14 +13,16 @@ def estimate_seconds(dataset: Dataset, n_train_rows: int, recipe: Recipe, member
         return 0.0
     counts = [len(values.cat.categories) for _, values in dataset.X.items() if is_nominal(values)]
     cap = category_cap(counts, n_train_rows)
-    n_features = dataset.X.shape[1] - len(counts) + sum(min(count, cap) for count in counts)
+    # An indicator is much quicker to sort than a number, so to a tree it counts for less.
+    indicators = sum(min(count, cap) for count in counts) * (0.4 if recipe.grows_trees else 1)
+    n_features = dataset.X.shape[1] - len(counts) + indicators
     n_rows, n_classes = len(dataset.X), len(dataset.classes)
     encoding = 6e-4 * dataset.X.shape[1] + 3e-8 * n_rows * n_features
     return encoding + members * member_seconds(recipe, n_train_rows, n_rows, n_features, n_classes)
 
 
 def member_seconds(
-    recipe: Recipe, n_train: int, n_rows: int, n_features: int, n_classes: int
+    recipe: Recipe, n_train: int, n_rows: int, n_features: float, n_classes: int
 ) -> float:
     """To train one member on `n_train` rows and predict `n_rows`."""
     used = n_features / 2 if recipe.kind == "random-subspace" else n_features

@@ -41,8 +41,9 @@ class Column:
         """(rows, width). A missing, rare or unseen category sets no indicator."""
         if self.categories is not None:
             codes, labels = _categories(values)
-            places = np.append(pd.Index(self.categories, dtype=object).get_indexer(labels), -1)
-            return np.equal(places[codes][:, None], np.arange(self.width))
+            known = {label: place for place, label in enumerate(self.categories)}
+            places = np.array([*(known.get(label, -1) for label in labels), -1])
+            return np.asarray(places[codes][:, None] == np.arange(self.width))
         numbers = _numbers(values)[:, None]
         if self.mean is None or self.deviation is None:
             return numbers
@@ -118,10 +119,14 @@ def category_cap(counts: list[int], n_rows: int) -> int:
     return max(1, int((totals <= budget).sum()))
 
 
-def _categories(values: "pd.Series[Any]") -> tuple[Ints, "pd.Index[Any]"]:
-    """Each row's place (-1 if missing) among the labels that occur, and those labels as text."""
-    codes, labels = pd.factorize(values)
-    return codes, pd.Index([_as_text(label) for label in labels], dtype=object)
+def _categories(values: "pd.Series[Any]") -> tuple[Ints, list[str]]:
+    """Each row's place (-1 if missing) among the column's labels, and those labels as text."""
+    cells = values.array
+    if isinstance(cells, pd.Categorical):
+        codes, labels = cells.codes, cells.categories
+    else:
+        codes, labels = pd.factorize(values)
+    return codes, [_as_text(label) for label in labels.tolist()]
 
 
 def _as_text(label: object) -> str:
@@ -133,7 +138,8 @@ def _as_text(label: object) -> str:
 def _commonest_first(values: "pd.Series[Any]") -> list[str]:
     codes, labels = _categories(values)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
-    return list(dict.fromkeys(label for _, label in sorted(zip(-counts, labels, strict=True))))
+    ranked = sorted(zip((-counts).tolist(), labels, strict=True))
+    return list(dict.fromkeys(label for count, label in ranked if count))
 
 
 def _numbers(values: "pd.Series[Any]") -> Floats:

@@ -125,7 +125,7 @@ def _own_weights(ensemble: Any) -> Floats | None:
     else:
         return None
     # A selection's weights must be positive.
-    return np.maximum(np.asarray(weights, dtype=float), 1e-12)
+    return np.asarray(np.maximum(weights, 1e-12), dtype=float)
 
 
 def _columns(members: list[GrownTree] | tuple[Voter, ...], X: Any) -> Ints:

@@ -1,5 +1,8 @@
 """The base learners: from a sample of the training rows to one member."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,8 +77,18 @@ def learn(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> GrownTree
     return Scorer(sample.features, np.zeros_like(linear), linear, constant, np.unique(y))
 
 
-def _grow_tree(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> GrownTree:
+@contextmanager
+def _unchecked() -> Iterator[None]:
+    """Skip what scikit-learn would check, and remark on, again for every member."""
     from sklearn import config_context
+
+    unchecked = config_context(skip_parameter_validation=True, assume_finite=True)
+    with unchecked, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
+def _grow_tree(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> GrownTree:
     from sklearn.tree import DecisionTreeClassifier
 
     tree = DecisionTreeClassifier(
@@ -86,7 +99,7 @@ def _grow_tree(recipe: Recipe, sample: Sample, rng: np.random.Generator) -> Grow
         # Seeding a Mersenne Twister from an integer would cost as much as growing a small tree.
         random_state=np.random.RandomState(rng.bit_generator),
     )
-    with config_context(skip_parameter_validation=True, assume_finite=True):
+    with _unchecked():
         # It is the input check that finds the gaps, so only then is it worth its time.
         tree.fit(sample.X, sample.y, sample.weights, check_input=sample.has_gaps)
     return GrownTree(tree, tree.classes_, sample.features)
@@ -113,14 +126,13 @@ def _naive_bayes(X: Floats, y: Ints, indicators: Bools) -> tuple[Floats, Floats,
 
 def _perceptron(X: Floats, y: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """One perceptron a class, against the rest."""
-    from sklearn import config_context
     from sklearn.linear_model import Perceptron
 
     n_classes = len(np.unique(y))
     if n_classes == 1:
         return np.zeros((X.shape[1], 1)), np.zeros(1)
     model = Perceptron(max_iter=_PERCEPTRON_EPOCHS, tol=None, random_state=rng.integers(2**31))
-    with config_context(skip_parameter_validation=True, assume_finite=True):
+    with _unchecked():
         model.fit(X.astype(float), y)
     linear, constant = model.coef_.T, model.intercept_
     if n_classes == 2:

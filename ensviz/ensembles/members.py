@@ -73,7 +73,7 @@ class Neighbours:
                 found[:] = distances.argmin(axis=1)
                 distances[np.arange(len(found)), found] = np.inf
         first, second, third = self.label[nearest]
-        return np.where((second == third) & (len(points) >= 3), second, first)
+        return np.asarray(np.where(second == third, second, first) if len(points) >= 3 else first)
 
 
 Member = Tree | Scorer | Neighbours

@@ -38,7 +38,7 @@ def describe_member(
     assert isinstance(grown, GrownTree)
     tree = grown.plain()
     inner = tree.left >= 0
-    says_gaps_go_left = tree.missing_left & np.isnan(trainer.X).any(axis=0)[tree.feature]
+    says_gaps_go_left = tree.missing_left & np.isnan(trainer.X.max(axis=0))[tree.feature]
     splits = [
         _split_text(trainer.encoder, tree.feature[node], tree.threshold[node], gaps)
         if inner[node]

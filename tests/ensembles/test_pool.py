@@ -60,6 +60,12 @@ def test_two_training_rows_of_one_class(recipe):
     assert (train_pool(dataset, np.arange(2), recipe, 2, 0).votes == 1).all()
 
 
+@pytest.mark.filterwarnings("error")
+def test_many_classes_on_few_rows_raise_no_warning():
+    dataset = numeric(np.arange(30.0), np.arange(30) % 20)
+    assert train_pool(dataset, np.arange(30), Recipe(), 2, 0).n_members == 2
+
+
 def test_other_rows_and_other_seeds_get_other_bootstraps():
     twice = numeric(np.tile(np.arange(30.0), 2), np.tile(np.arange(30) % 2, 2))
     drawn = [
