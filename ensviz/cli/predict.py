@@ -1,0 +1,35 @@
+"""`ensviz predict`: a saved model's classes for the rows of a file."""
+
+import csv
+import io
+from typing import Annotated
+
+import typer
+
+from ensviz.cli import reading
+from ensviz.escape import for_spreadsheet
+
+
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model saved by ensviz.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table with the model's columns.")],
+    sheet: reading.Sheet = None,
+    delimiter: reading.Delimiter = None,
+    decimal: reading.Decimal = None,
+    header: reading.Header = None,
+    skip: reading.Skip = None,
+    day_first: reading.DayFirst = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Print a saved model's prediction for each row of a file, as CSV."""
+    from ensviz.models import load_model
+    from ensviz.tables import read_features
+
+    pruned = load_model(model)
+    table = read_features(file, pruned.columns, **reading.reading_options(locals()))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["prediction"])
+    writer.writerows([for_spreadsheet(label)] for label in pruned.predict(table))
+    # As bytes, so that the result is UTF-8 whatever the console's own encoding.
+    typer.echo(text.getvalue().encode(), nl=False)
