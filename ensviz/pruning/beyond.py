@@ -7,7 +7,13 @@ from numpy.random import Generator
 
 from ensviz.arrays import Floats
 from ensviz.pruning.registry import method
-from ensviz.pruning.sensing import along, distinct_members, inner_products, sensing_problem
+from ensviz.pruning.sensing import (
+    along,
+    check_agreement_effort,
+    distinct_members,
+    inner_products,
+    sensing_problem,
+)
 from ensviz.pruning.ties import lowest, ranking
 from ensviz.solvers.elimination import eliminate
 from ensviz.solvers.least_squares import LeastSquares
@@ -48,7 +54,8 @@ def auto_problem(votes: Votes) -> LeastSquares:
     "evens out the weights and trusts the full ensemble's vote.",
     formula=r"\min_{w \ge 0}\; \tfrac1n \|(1 - a)\,y + a\,\bar f - Fw\|^2"
     rf" + \tfrac{{{_RIDGE_ROWS}}}{{n}} \|w\|^2 + {_PRICE}\,\|w\|_0,"
-    rf" \quad a = \tfrac{{{_TRUST_ROWS}}}{{n + {_TRUST_ROWS}}}",
+    rf" \quad a = \tfrac{{{_TRUST_ROWS}}}{{n + {_TRUST_ROWS}}},"
+    r" \quad \bar f = \tfrac1m F \mathbf{1}",
     citation="Our own, built on the least-squares fit of Li, Stolkin, Jiao, Liu and Wang (2014).",
     our_choice="Its four constants are the same for every data set and ensemble. The removal is "
     "greedy, so it may miss the formula's minimum. Identical members count as one.",
@@ -56,6 +63,7 @@ def auto_problem(votes: Votes) -> LeastSquares:
     own_size=True,
 )
 def auto(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    check_agreement_effort("auto", votes)
     members = distinct_members(votes)
     kept, weights = eliminate(auto_problem(votes).on(members), _MOST_MEMBERS, _PRICE)
     if not len(kept):
@@ -82,6 +90,7 @@ def auto(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     needs_labels=False,
 )
 def mimic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    check_agreement_effort("mimic", votes)
     # Classes that only the labels hold must not count, or the labels would have a say.
     gram = inner_products(votes.agreement, np.count_nonzero(votes.counts.any(axis=0)))
     whole = full_weights(votes)

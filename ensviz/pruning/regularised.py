@@ -58,9 +58,9 @@ def roughness(codes: Ints, L: Floats, n_classes: int) -> Floats:
     return np.asarray((n_classes * same - L.sum()) / (n_classes - 1))
 
 
-def _check_effort(votes: Votes, n_members: int, n_columns: int) -> None:
-    group = min(votes.n_rows, GROUP_ROWS)
-    products = np.count_nonzero(votes.counts) * n_members * (n_members + group)
+def _check_effort(votes: Votes, n_columns: int) -> None:
+    m, group = votes.n_members, min(votes.n_rows, GROUP_ROWS)
+    products = np.count_nonzero(votes.counts) * m * (m + group)
     operations = 2 * (products + votes.n_rows * group * n_columns)
     check_effort("rse", operations / _OPERATIONS_A_SECOND, "the number of members or of rows")
 
@@ -88,8 +88,8 @@ def rse(votes: Votes, sizes: Sequence[int], rng: Generator, *, fit: float = 1.0)
     if isinstance(fit, bool) or not isinstance(fit, Real) or not isfinite(fit) or fit < 0:
         raise InputError(f"fit must be a number from 0 up, not {fit!r}.")
     assert votes.features is not None  # Method.run has checked
+    _check_effort(votes, votes.features.shape[1])
     members, n, c = distinct_members(votes), votes.n_rows, max(votes.n_classes, 2)
-    _check_effort(votes, len(members), votes.features.shape[1])
 
     scores = standard_scores(votes.features)
     Q = np.zeros((len(members), len(members)))

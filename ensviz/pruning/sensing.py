@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ensviz.arrays import Floats, Ints
+from ensviz.pruning.limits import check_effort
 from ensviz.pruning.registry import method
 from ensviz.solvers.lasso import Descent, fista, lasso_path, sparsa
 from ensviz.solvers.least_squares import LeastSquares, first_best
@@ -21,6 +22,12 @@ _LASSO_CHOICE = (
     f"weights without the penalty. Identical members count as one. {_CODING}"
 )
 _STOPPED_SHORT = "The solver stopped before it converged, so these may not be the lasso's members."
+
+
+def check_agreement_effort(method_id: str, votes: Votes) -> None:
+    """Refuse if the members' agreement, a matrix product for each class, would take too long."""
+    seconds = 2e-11 * np.count_nonzero(votes.counts) * votes.n_members**2
+    check_effort(method_id, seconds, "the number of members or of rows")
 
 
 def inner_products(agreement: Floats, n_classes: int) -> Floats:
@@ -64,10 +71,17 @@ def along(steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares) ->
     return found + [latest] * (len(sizes) - len(found))
 
 
-def _by_lasso(votes: Votes, sizes: Sequence[int], descent: Descent) -> list[Selection]:
+def _by_lasso(
+    method_id: str, votes: Votes, sizes: Sequence[int], descent: Descent
+) -> list[Selection]:
     """For each size, the largest support before the path first passes that size, refitted."""
+    check_agreement_effort(method_id, votes)
     members = distinct_members(votes)
     problem = sensing_problem(votes).on(members)
+    if sizes[-1] > 1000:
+        # The path costs the cube of its length, and a pursuit finds its end far sooner.
+        end, _ = next(non_negative_fits(problem, [np.arange(len(problem))]))
+        check_effort(method_id, 4e-8 * min(sizes[-1], len(end)) ** 3, "the number of members")
     supports, notes = [np.empty(0, dtype=np.intp)], []
     converged = True
     for solution in lasso_path(problem, descent):
@@ -101,6 +115,7 @@ def _by_lasso(votes: Votes, sizes: Sequence[int], descent: Descent) -> list[Sele
     weighted=True,
 )
 def cs_omp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    check_agreement_effort("cs-omp", votes)
     return along(omp_steps(votes), sizes, sensing_problem(votes))
 
 
@@ -120,7 +135,7 @@ def cs_omp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection
     slow=True,
 )
 def cs_fista(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
-    return _by_lasso(votes, sizes, fista)
+    return _by_lasso("cs-fista", votes, sizes, fista)
 
 
 @method(
@@ -140,7 +155,7 @@ def cs_fista(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selecti
     slow=True,
 )
 def cs_sparsa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
-    return _by_lasso(votes, sizes, sparsa)
+    return _by_lasso("cs-sparsa", votes, sizes, sparsa)
 
 
 @method(
@@ -161,5 +176,6 @@ def cs_sparsa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Select
     weighted=True,
 )
 def cs_pfp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    check_agreement_effort("cs-pfp", votes)
     problem = sensing_problem(votes)
     return along(faces_pursuit(problem), sizes, problem)

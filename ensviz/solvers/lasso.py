@@ -93,7 +93,7 @@ def lasso_path(problem: LeastSquares, descent: Descent) -> Iterator[Solution]:
     """Solutions as the penalty falls, each started from the one before.
 
     Where the support changes by more than one column, the step is halved, so that no size is
-    skipped unless columns really join together.
+    skipped unless columns really join together. Past 100 columns it may change by about 1%.
     """
     top = float(problem.target.max())
     if top <= NOISE:
@@ -103,7 +103,8 @@ def lasso_path(problem: LeastSquares, descent: Descent) -> Iterator[Solution]:
         ahead = [solve(problem, top * share, last.weights, descent)]
         while ahead:
             goal = ahead[-1]
-            jumps = len(np.setxor1d(last.support, goal.support, assume_unique=True)) > 1
+            changes = len(np.setxor1d(last.support, goal.support, assume_unique=True))
+            jumps = changes > 1 + len(last.support) // 100
             if jumps and goal.converged and goal.penalty < last.penalty * (1 - 2 * _FINEST):
                 between = (last.penalty + goal.penalty) / 2
                 ahead.append(solve(problem, between, (last.weights + goal.weights) / 2, descent))
