@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ensviz.models import load_model, save_model
     from ensviz.pruning import METHODS, prune, prune_path
     from ensviz.pruning.custom import register_method
-    from ensviz.tables import load_dataset
+    from ensviz.tables import load_dataset, read_table
 
 __version__ = "0.1.0"
 
@@ -21,6 +21,7 @@ __all__ = [
     "load_model",
     "prune",
     "prune_path",
+    "read_table",
     "register_method",
     "roulette_kappa_error",
     "save_model",
@@ -35,6 +36,7 @@ _HOMES = {
     "load_model": "models",
     "prune": "pruning",
     "prune_path": "pruning",
+    "read_table": "tables",
     "register_method": "pruning.custom",
     "roulette_kappa_error": "diversity",
     "save_model": "models",

@@ -1,6 +1,28 @@
 """Files and bundled names -> Dataset."""
 
 from ensviz.tables.bundled import Entry, catalogue, load_dataset
+from ensviz.tables.choices import make_dataset
 from ensviz.tables.dataset import Dataset
+from ensviz.tables.labels import ContinuousTargetError
+from ensviz.tables.options import DELIMITERS, Limits, ReadOptions
+from ensviz.tables.predictions import vote_codes
+from ensviz.tables.raw import RawTable, parse_table
+from ensviz.tables.reading import open_data, read_features, read_table
 
-__all__ = ["Dataset", "Entry", "catalogue", "load_dataset"]
+__all__ = [
+    "DELIMITERS",
+    "ContinuousTargetError",
+    "Dataset",
+    "Entry",
+    "Limits",
+    "RawTable",
+    "ReadOptions",
+    "catalogue",
+    "load_dataset",
+    "make_dataset",
+    "open_data",
+    "parse_table",
+    "read_features",
+    "read_table",
+    "vote_codes",
+]

@@ -1,0 +1,78 @@
+"""`ensviz inspect`: how a file is read, before any training."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ensviz.cli import reading
+
+if TYPE_CHECKING:
+    from ensviz.tables import Dataset
+
+
+def inspect(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A file, or a bundled set's name.")],
+    target: reading.Target = None,
+    columns: reading.Columns = None,
+    numeric: reading.Numeric = None,
+    nominal: reading.Nominal = None,
+    cut: reading.Cut = None,
+    keep_case: reading.KeepCase = False,
+    votes: reading.Votes = False,
+    sheet: reading.Sheet = None,
+    delimiter: reading.Delimiter = None,
+    decimal: reading.Decimal = None,
+    header: reading.Header = None,
+    skip: reading.Skip = None,
+    day_first: reading.DayFirst = None,
+    encoding: reading.Encoding = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show how a file is read: its rows, features and classes, and what was decided for you."""
+    from ensviz.tables import open_data
+
+    dataset = open_data(file, **reading.reading_options(locals()))
+    text = json.dumps(_summary(dataset), indent=2) if as_json else _description(dataset)
+    # A terminal that cannot show a letter gets its escape instead of a crash.
+    charset = sys.stdout.encoding or "utf-8"
+    print(text.encode(charset, "backslashreplace").decode(charset))
+
+
+def _summary(dataset: "Dataset") -> dict[str, Any]:
+    counts = dataset.y.value_counts().sort_index()
+    return {
+        "rows": len(dataset.y),
+        "features": list(dataset.X.columns),
+        "target": dataset.y.name,
+        "class_counts": {str(label): int(count) for label, count in counts.items()},
+        "notes": list(dataset.notes),
+    }
+
+
+def _description(dataset: "Dataset") -> str:
+    from ensviz.tables.wording import counted
+
+    summary = _summary(dataset)
+    noun = "member" if dataset.holds_votes else "feature"
+    features = {}
+    for name, column in dataset.X.items():
+        kind = f"nominal, {column.nunique():,} values" if column.dtype == "category" else "numeric"
+        missing = int(column.isna().sum())
+        features[str(name)] = f"{kind}, {missing:,} missing" if missing else kind
+    classes = {label: counted(rows, "row") for label, rows in summary["class_counts"].items()}
+    lines = [
+        f"{dataset.name}: {counted(summary['rows'], 'row')}, {counted(len(features), noun)}, "
+        f"{len(classes):,} classes",
+        *_section(f"Target: {summary['target']}", classes),
+        *_section(f"{noun.title()}s", features),
+        *(["", "Notes", *(f"  {note}" for note in dataset.notes)] if dataset.notes else []),
+    ]
+    # A file's own text must not be able to drive the terminal.
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def _section(title: str, entries: dict[str, str]) -> list[str]:
+    width = min(40, max(map(len, entries)))
+    return ["", title, *(f"  {name:<{width}}  {words}" for name, words in entries.items())]

@@ -1,0 +1,100 @@
+"""What a user can say about a file, and how large a file may be."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
+from typing import Any
+
+from ensviz.errors import InputError
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keywords of `read_table`, which explains them. None leaves a matter to be guessed."""
+
+    # What to make of the table. Changing these needs no new parse.
+    target: str | None = None
+    columns: tuple[str, ...] | None = None
+    numeric: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    cut: int | None = None
+    keep_case: bool = False
+    votes: bool = False
+    # How the file is written.
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip: int | None = None
+    day_first: bool | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        # Lists become tuples, so that the options can be a cache key.
+        for field in ("columns", "numeric", "nominal"):
+            if (names := getattr(self, field)) is not None:
+                object.__setattr__(self, field, _names(names))
+        if self.delimiter is not None:
+            object.__setattr__(self, "delimiter", _delimiter(self.delimiter))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal option must be '.' or ',', not {self.decimal!r}.")
+        if not isinstance(self.header, bool | None):
+            raise InputError("The header option is true or false: skip counts the lines above it.")
+        for field, least in (("cut", 2), ("skip", 0)):
+            value = getattr(self, field)
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+                raise InputError(f"The {field} option must be a whole number, {least} or more.")
+        if both := set(self.numeric) & set(self.nominal):
+            raise InputError(f"Column {min(both)!r} cannot be both numeric and nominal.")
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that are set: `read_table(path, **keywords)` repeats the reading."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {field.name: value for field, value in values if value != field.default}
+
+    def for_parsing(self) -> "ReadOptions":
+        """Only the options that `parse_table` depends on."""
+        choices = ("target", "columns", "numeric", "nominal", "cut", "keep_case", "votes")
+        return replace(self, **{name: getattr(ReadOptions, name) for name in choices})
+
+
+def _names(names: str | Iterable[object]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _delimiter(given: str) -> str:
+    mark = {**DELIMITERS, "\\t": "\t"}.get(given, given)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise InputError(f"The delimiter must be one character, or one of {', '.join(DELIMITERS)}.")
+    return mark
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The largest table that will be read. `megabytes` applies before and after unpacking."""
+
+    megabytes: int = 100
+    rows: int = 200_000
+    columns: int = 2_000
+    cells: int = 50_000_000
+    classes: int = 100
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.megabytes * 2**20
+
+    def check_size(self, size: int, what: str = "The file") -> None:
+        if size > self.size:
+            raise InputError(f"{what} is larger than the limit of {self.megabytes:,} MB.")
+
+    def check_shape(self, rows: int, columns: int) -> None:
+        for count, limit, unit in (
+            (columns, self.columns, "columns"),
+            (rows, self.rows, "rows"),
+            (rows * columns, self.cells, "cells"),
+        ):
+            if count > limit:
+                raise InputError(f"The table has more than the limit of {limit:,} {unit}.")

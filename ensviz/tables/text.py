@@ -1,0 +1,57 @@
+"""Bytes in any encoding -> lines of UTF-8."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ensviz.errors import InputError
+from ensviz.tables.wording import quoted
+
+LONGEST_LINE = 2**20
+# Tried before the rest, which a short file often fits just as well by chance.
+_USUAL = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text without a byte-order mark or padding, and a note if its encoding was a guess."""
+    notes = []
+    if encoding is None and not _is_utf8(data):
+        encoding = _guess_encoding(data)
+        if not encoding.startswith("utf"):
+            notes.append(f"Read the text as {encoding}: if letters look wrong, set the encoding.")
+    if encoding is not None:
+        try:
+            data = data.decode(encoding).encode()
+        except (LookupError, ValueError):
+            raise InputError(
+                f"The file is not text in {quoted(encoding)}: change the encoding option."
+            ) from None
+    # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z.
+    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\0", b"").removesuffix(b"\x1a"), notes
+
+
+def _is_utf8(data: bytes) -> bool:
+    start = data[:1000]
+    if start.count(0) > len(start) / 4:  # UTF-16 with no mark is valid UTF-8 too
+        return False
+    with suppress(UnicodeDecodeError):
+        return data.isascii() or bool(data.decode())
+    return False
+
+
+def _guess_encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_USUAL).best() or from_bytes(data).best()
+    if match is None:
+        raise InputError("The file is not a table, or its text needs the encoding option set.")
+    return match.encoding
+
+
+def lines_of(data: bytes) -> Iterator[str]:
+    """Each line with its ending, whichever system wrote it."""
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+        if len(line) == LONGEST_LINE:
+            raise InputError(f"Line {number:,} is longer than the limit of a million characters.")
+        yield line
