@@ -4,8 +4,8 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, TypeVar, cast
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -14,21 +14,23 @@ from ensviz.progress import checkpoint
 T = TypeVar("T")
 
 
+class Queue(Protocol):
+    """How a server takes turns at heavy work."""
+
+    def claim(self) -> None:
+        """Wait until this thread may work."""
+
+    def release(self) -> None:
+        """Let another thread work."""
+
+
 class Cache:
-    """Least recently used goes first.
+    """Least recently used goes first. With a `queue`, each computation waits for its turn."""
 
-    Each computation runs inside `turn()`, which a server uses to queue work. A computation must
-    not fetch from the cache: it could wait for another that is queued behind it.
-    """
-
-    def __init__(
-        self,
-        most_bytes: float = float("inf"),
-        turn: Callable[[], AbstractContextManager[object]] = nullcontext,
-    ) -> None:
+    def __init__(self, most_bytes: float = float("inf"), queue: Queue | None = None) -> None:
         self.most_bytes = most_bytes
         self.bytes = 0
-        self._turn = turn
+        self._queue = queue
         self._items: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._under_way: dict[Hashable, threading.Event] = {}
         self._lock = threading.Lock()
@@ -53,8 +55,9 @@ class Cache:
             with self._alone(key):
                 value = self.peek(key)
                 if value is None or not enough(value):
-                    with self._turn():
-                        value = compute()
+                    if self._queue:
+                        self._queue.claim()
+                    value = compute()
                     self._store(key, value)
         return cast(T, value)
 
@@ -63,6 +66,8 @@ class Cache:
         """Wait for anyone who is computing `key`. If they give up, the work falls to us."""
         mine = threading.Event()
         while (theirs := self._under_way.setdefault(key, mine)) is not mine:
+            if self._queue:
+                self._queue.release()  # they may be waiting for our turn
             while not theirs.wait(0.25):
                 checkpoint()
         try:

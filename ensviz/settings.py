@@ -39,7 +39,7 @@ _MAY_BE_NONE = ("depth", "member")
 class Settings:
     """One experiment and the way it is shown. Invalid settings cannot be built."""
 
-    data: str = "vehicle"
+    data: str = "tic-tac-toe"
     # The ensemble and the protocol: a change here may need training.
     ensemble: str = "bagging"
     learner: str = "tree"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensviz.arrays import Ints
+from ensviz.arrays import Floats, Ints
 from ensviz.cache import Cache
 from ensviz.ensembles import Pool, Split, encoded_features, make_splits, train_pool
 from ensviz.errors import InputError
@@ -33,13 +33,21 @@ class Fold:
 
         Built anew each time: their member-by-member tables are too large to keep for every fold.
         """
-        chosen = self.split.prune if rows == "pruning" else self.split.test
+        chosen = self._rows(rows)
         features = weights = None
         if self.pool is not None:
             weights = self.pool.weights
             if with_features:
                 features = encoded_features(self.dataset, self.split.train, chosen)
         return Votes.of(self.predictions[chosen], self.truth[chosen], features, weights)
+
+    def errors(self, rows: str) -> Floats:
+        """(members,) error rates on the "pruning" or the "test" rows."""
+        chosen = self._rows(rows)
+        return np.asarray((self.predictions[chosen] != self.truth[chosen, None]).mean(axis=0))
+
+    def _rows(self, rows: str) -> Ints:
+        return self.split.prune if rows == "pruning" else self.split.test
 
 
 def make_folds(settings: Settings, dataset: Dataset, cache: Cache, threads: int) -> list[Fold]:

@@ -10,8 +10,8 @@ _FEW_ERRORS = 0.15
 
 
 def notes_on(result: Result) -> list[str]:
-    """Plain sentences: refusals, solvers that stopped short, and ensembles with little to choose."""
-    notes = list(result.refusals.values())
+    """Solvers that stopped short, and ensembles with little to choose from."""
+    notes = []
     for name, curve in result.curves.items():
         label = get_method(name).label
         notes += [f"{label}: {note}" for path in curve.paths for note in path.notes]
@@ -21,9 +21,7 @@ def notes_on(result: Result) -> list[str]:
 
 def _about_members(result: Result) -> list[str]:
     fold = result.fold
-    rows = fold.split.prune
-    votes = fold.predictions[rows]
-    errors = (votes != fold.truth[rows, None]).mean(axis=0)
+    votes, errors = fold.predictions[fold.split.prune], fold.errors("pruning")
     little = "so there is little to choose between them."
     if not errors.any():
         return [f"Every member is right on every pruning row, {little}"]

@@ -1,6 +1,6 @@
 """The outcome of an experiment, and the summaries that figures, pages and exports share."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,8 @@ from ensviz.pruning import Method, get_method
 from ensviz.settings import Settings
 from ensviz.tables import Dataset
 from ensviz.votes import Selection
+
+FULL, FAIR = "Full ensemble", "Fair baseline"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Result:
     fair: Floats | None  # (splits, metrics) the fair baseline on the test rows
     refusals: Mapping[str, str]  # what could not run -> why
     pending: tuple[str, ...]  # slow jobs that were not waited for
+
+    def key(self, *ignored: str) -> Hashable:
+        """Equal for equal results, for caching what is drawn from them, whatever `ignored` is."""
+        settings = tuple(item for item in vars(self.settings).items() if item[0] not in ignored)
+        sizes = tuple((name, curve.sizes.tobytes()) for name, curve in self.curves.items())
+        return settings, self.dataset.fingerprint, sizes, tuple(self.auto), self.fair is None
 
     @property
     def methods(self) -> list[Method]:
@@ -73,24 +81,35 @@ class Result:
     def full_score(self, rows: str | None = None) -> float:
         return float(self.full.scores(self.settings.metric, rows or self.settings.rows).mean())
 
-    def fair_score(self) -> float | None:
-        if self.fair is None:
-            return None
-        return float(self.fair[:, list(METRICS).index(self.settings.metric)].mean())
+    def baselines(self, rows: str | None = None) -> dict[str, tuple[float, float | None]]:
+        """Mean and spread of the full ensemble and, on the test rows, of the fair baseline."""
+        metric, rows = self.settings.metric, rows or self.settings.rows
+        scores = {FULL: self.full.scores(metric, rows)[:, 0]}
+        if self.fair is not None and rows == "test":
+            scores[FAIR] = self.fair[:, list(METRICS).index(metric)]
+        return {
+            name: (float(each.mean()), float(each.std(ddof=1)) if len(each) > 1 else None)
+            for name, each in scores.items()
+        }
 
     def outcomes(self, method: str, rows: str | None = None, auto: bool = False) -> list[Outcome]:
         """The chosen metric at each size on the method's curve, or at its automatic size."""
-        curve = (self.auto if auto else self.curves)[method]
-        scores = curve.scores(self.settings.metric, rows or self.settings.rows)
-        means, full = scores.mean(axis=0), self.full_score(rows)
-        spreads = scores.std(axis=0, ddof=1).tolist() if len(scores) > 1 else [None] * len(means)
-        each = zip(curve.kept.mean(axis=0).tolist(), means.tolist(), spreads, strict=True)
-        about = get_method(method)
-        return [Outcome(about, kept, mean, spread, mean - full) for kept, mean, spread in each]
+        return self._outcomes(
+            method, (self.auto if auto else self.curves)[method], rows, slice(None)
+        )
 
     def outcome(self, method: str, size: int | None = None, rows: str | None = None) -> Outcome:
         """The chosen metric at one size, by default at the chosen ratio."""
-        return self.outcomes(method, rows)[self.curves[method].index(size or self.settings.size)]
+        index = self.curves[method].index(size or self.settings.size)
+        return self._outcomes(method, self.curves[method], rows, slice(index, index + 1))[0]
+
+    def _outcomes(self, method: str, curve: Curve, rows: str | None, part: slice) -> list[Outcome]:
+        scores = curve.scores(self.settings.metric, rows or self.settings.rows)[:, part]
+        means, full = scores.mean(axis=0), self.full_score(rows)
+        spreads = scores.std(axis=0, ddof=1).tolist() if len(scores) > 1 else [None] * len(means)
+        each = zip(curve.kept[:, part].mean(axis=0).tolist(), means.tolist(), spreads, strict=True)
+        about = get_method(method)
+        return [Outcome(about, kept, mean, spread, mean - full) for kept, mean, spread in each]
 
     def cost(self, method: str | None, size: int = 0) -> tuple[float | None, float | None]:
         """Mean tree nodes kept, and seconds to predict 1,000 rows. None is the full ensemble."""

@@ -12,13 +12,11 @@ from ensviz.errors import InputError, NotApplicableError
 from ensviz.experiment.folds import Fold, make_folds
 from ensviz.experiment.limits import WorkLimits
 from ensviz.experiment.paths import Curve, Path
-from ensviz.experiment.result import Result
+from ensviz.experiment.result import FAIR, Result
 from ensviz.progress import checkpoint, stage
 from ensviz.pruning import Method, get_method
 from ensviz.settings import Settings
 from ensviz.tables import Dataset, load_dataset
-
-FAIR = "the fair baseline"
 
 
 def run(
@@ -115,7 +113,7 @@ class _Job:
             size = choose_size(method, votes, fold.seed, **options)
             return Path.find(method, fold, [size], **options)
 
-        name = f"{method.label}'s automatic size"
+        name = f"{method.label}, automatic size"
         if found := self._each_fold(name, True, (method, *options.items(), "auto"), find):
             self.auto[method.id] = found
 

@@ -1,0 +1,1 @@
+"""Result -> Plotly figures: one file a figure, and the scenes that a slider moves through."""

@@ -1,0 +1,199 @@
+"""Error against size: a line a method, the baselines, and a marker at the ratio."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Floats
+from ensviz.escape import for_plotly
+from ensviz.experiment import Outcome, Result
+from ensviz.experiment.result import FAIR, FULL
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import INK, PAPER, faded, figure, padded
+from ensviz.metrics import METRICS
+from ensviz.pruning import Method
+from ensviz.summary import members_word, metric_name, over_splits, sentence_case
+
+_MARKERS_A_LINE = 9
+_BASELINE_DASHES = {FULL: "dash", FAIR: "dashdot"}
+
+
+def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.46) -> Panel:
+    """The marker steps through `sizes`. A click gives a method (`trace`) and a size (`custom`)."""
+    settings = result.settings
+    lines = {method: result.outcomes(method.id) for method in result.methods}
+    baselines = result.baselines()
+    traces = _band(result, lines)
+    for place, (method, outcomes) in enumerate(lines.items()):
+        traces += _line(result, method, outcomes, place / len(lines))
+    traces += [_baseline(name, score, settings.members) for name, (score, _) in baselines.items()]
+    traces += _marks(result)
+
+    scores = [each.score for line in lines.values() for each in line]
+    scores += [score for score, _ in baselines.values()]
+    marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": sizes[0], "x1": sizes[0]}
+    name = sentence_case(metric_name(result))
+    chart = figure(
+        traces,
+        shapes=[{**marker, "line": {"color": INK, "width": 2}, "opacity": 0.7}],
+        xaxis={
+            "title": f"{members_word(result).capitalize()} kept",
+            "range": [1 - settings.members / 100, settings.members * 1.005],
+            **({"dtick": 1} if settings.members <= 12 else {}),
+        },
+        yaxis={"title": name, "tickformat": ".1~%", "range": padded(min(scores), max(scores))},
+    )
+    return Panel(
+        "curve",
+        chart,
+        f"{name} against size, {over_splits(result)}",
+        _caption(result, FAIR in baselines),
+        height=height,
+        frames=[{"layout.shapes.0.x0": size, "layout.shapes.0.x1": size} for size in sizes],
+        axes=f"curve {result.dataset.fingerprint} {settings.members} {name}",
+        clickable=True,
+    )
+
+
+def _caption(result: Result, fair: bool) -> str:
+    side = "Above" if METRICS[result.settings.metric].higher_is_better else "Below"
+    if result.settings.rows == "pruning":
+        return (
+            "These rows chose the members, so these scores flatter every method but the baselines."
+        )
+    caption = f"{side} the dashed line, fewer beat all."
+    if result.lead is not None and len(result.folds) > 1 and not result.lead.own_size:
+        caption += f" Band: {result.lead.label} ± 1 SD."
+    if fair:
+        caption += " The fair baseline trains on the pruning rows too."
+    return caption + (" Stars: automatic sizes." if result.auto else "")
+
+
+def _until_it_stops(outcomes: list[Outcome]) -> list[Outcome]:
+    """A sparse method stops adding members, and its curve ends there."""
+    end = len(outcomes)
+    while end > 1 and outcomes[end - 1] == outcomes[end - 2]:
+        end -= 1
+    return outcomes[:end]
+
+
+def _columns(outcomes: list[Outcome]) -> tuple[Floats, Floats, Floats]:
+    kept, score, spread = np.array([(o.kept, o.score, o.spread or 0) for o in outcomes]).T
+    return kept, score, spread
+
+
+def _band(result: Result, lines: dict[Method, list[Outcome]]) -> list[dict[str, Any]]:
+    """The spread of one method only: bands for all would hide the lines."""
+    lead = result.lead
+    if lead is None or len(result.folds) == 1:
+        return []
+    kept, score, spread = _columns(_until_it_stops(lines[lead]))
+    return [
+        {
+            "uid": f"band-{lead.id}",
+            "x": np.concatenate([kept, kept[::-1]]),
+            "y": np.concatenate([score + spread, (score - spread)[::-1]]),
+            "mode": "none",
+            "fill": "toself",
+            "fillcolor": faded(lead.colour, 0.13),
+            "hoverinfo": "skip",
+            "showlegend": False,
+            "legendgroup": lead.id,
+        }
+    ]
+
+
+def _line(
+    result: Result, method: Method, outcomes: list[Outcome], stagger: float
+) -> list[dict[str, Any]]:
+    shown = _until_it_stops(outcomes)
+    kept, score, spread = _columns(shown)
+    asked = result.curves[method.id].sizes[: len(shown)]
+    stops = len(shown) < len(outcomes)
+    # A few markers, staggered between methods, tell the lines apart without colour.
+    every = max(1, round(result.settings.members / _MARKERS_A_LINE))
+    marked = (asked % every == int(stagger * every)) | (method.grid is not None)
+    sizes = np.where(marked, 8, 0)
+    sizes[-1] = 14 if stops else sizes[-1]
+    label = for_plotly(method.label)
+    plus = " ± %{customdata[1]:.1f}" if len(result.folds) > 1 else ""
+    shared = {"legendgroup": method.id, "meta": method.id}
+    line = {
+        **shared,
+        "uid": f"line-{method.id}",
+        "name": label,
+        "x": kept,
+        "y": score,
+        "customdata": np.column_stack([asked, 100 * spread]),
+        "mode": "markers" if method.own_size else "lines+markers",
+        "line": {"color": method.colour, "dash": method.dash, "width": 2.2},
+        "marker": {
+            "color": method.colour,
+            "symbol": method.marker,
+            "size": sizes,
+            "opacity": 1,
+            "line": {"width": 1.5 if "open" in method.marker else 0},
+        },
+        "hovertemplate": f"{label} keeps %{{x:.4~r}}: %{{y:.1%}}{plus}<extra></extra>",
+    }
+    if not stops or method.own_size:
+        return [line]
+    tail = {
+        **shared,
+        "uid": f"tail-{method.id}",
+        "x": [kept[-1], result.settings.members],
+        "y": [score[-1], score[-1]],
+        "mode": "lines",
+        "line": {"color": faded(method.colour, 0.6), "dash": "dot", "width": 1.2},
+        "hovertemplate": f"{label} stops at {kept[-1]:.3g}: more do not improve its fit<extra></extra>",
+        "showlegend": False,
+    }
+    return [line, tail]
+
+
+def _baseline(name: str, score: float, members: int) -> dict[str, Any]:
+    return {
+        "uid": name.replace(" ", "-"),
+        "name": name,
+        "x": np.linspace(1, members, 50),
+        "y": np.full(50, score),
+        "mode": "lines",
+        "line": {"color": INK, "dash": _BASELINE_DASHES[name], "width": 1.5},
+        "opacity": 1 if name == FULL else 0.55,
+        "hovertemplate": f"{name}: %{{y:.1%}}<extra></extra>",
+    }
+
+
+def _marks(result: Result) -> list[dict[str, Any]]:
+    """A star at each automatic size, and a ring round the pin."""
+    marks = []
+    for name in result.auto:
+        (found,) = result.outcomes(name, auto=True)
+        style = {
+            "symbol": "star",
+            "color": found.method.colour,
+            "line": {"color": PAPER, "width": 1},
+        }
+        marks.append(_mark(found, "automatic size", style))
+    pinned = result.settings.pinned
+    if pinned and pinned[0] in result.curves:
+        style = {"symbol": "circle-open", "color": INK, "line": {"width": 2}}
+        marks.append(_mark(result.outcome(*pinned), "pinned", style))
+    return marks
+
+
+def _mark(outcome: Outcome, what: str, style: dict[str, Any]) -> dict[str, Any]:
+    method = outcome.method
+    return {
+        "uid": f"{what.split()[0]}-{method.id}",
+        "x": [outcome.kept],
+        "y": [outcome.score],
+        "customdata": [[max(1, round(outcome.kept))]],
+        "meta": method.id,
+        "mode": "markers",
+        "marker": {**style, "size": 17},
+        "legendgroup": method.id,
+        "showlegend": False,
+        "hovertemplate": f"{for_plotly(method.label)}, {what}: keeps %{{x:.4~r}}, %{{y:.1%}}<extra></extra>",
+    }

@@ -1,0 +1,134 @@
+"""What the kappa-error diagrams share: the pairs of one split, their axes and their bins."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Floats, Ints
+from ensviz.diversity import Pairs, Wheel, kuncheva_bound, label_kappa, outcome_kappa
+from ensviz.experiment import Result
+from ensviz.figures.style import INK, MUTED, faded, padded
+from ensviz.summary import metric_name
+from ensviz.votes import Selection
+
+# Past this many members (19,900 pairs) the cloud is counted in bins.
+MOST_POINT_MEMBERS = 200
+_COLUMNS, _MOST_ROWS = 64, 40
+
+HOVER = (
+    "Member %{customdata[0]}: error %{customdata[2]:.1%}, weight %{customdata[4]:.3~f}<br>"
+    "Member %{customdata[1]}: error %{customdata[3]:.1%}, weight %{customdata[5]:.3~f}<br>"
+    "Kappa %{x:.3f}, pair error %{y:.1%}"
+)
+
+
+class Diagram:
+    """The members of the split that a Result shows, on the rows that it shows."""
+
+    def __init__(self, result: Result) -> None:
+        self.settings = settings = result.settings
+        votes = result.fold.votes(settings.rows)
+        self.n_rows = votes.n_rows
+        self.errors = votes.errors
+        self.kappa = label_kappa(votes) if settings.kappa == "label" else outcome_kappa(votes)
+        self.pairs = self.among(np.arange(settings.members))
+        self.binned = settings.members > MOST_POINT_MEMBERS
+        lowest = self.pairs.kappa.min()
+        if settings.kappa == "outcome":
+            lowest = kuncheva_bound(self.pairs.error).min()
+        self.x_range = padded(lowest, self.pairs.kappa.max(), 0.04)
+        # A weighted pair error can lie anywhere between the two members' own.
+        self.y_range = padded(self.errors.min(), self.errors.max(), 0.03, 0.005)
+        self.rows_name = metric_name(result).split()[0]
+
+    def among(self, members: Ints) -> Pairs:
+        return Pairs.among(members, self.kappa, self.errors)
+
+    @cached_property
+    def _wheel(self) -> Wheel:
+        return Wheel(self.settings.members, self.settings.spins, self.settings.seed)
+
+    def drawn(self, selection: Selection) -> Pairs:
+        """The pairs that the wheel draws, from the same random numbers for every selection."""
+        weighted = self.settings.pair_error == "weighted"
+        weights = selection.dense(self.settings.members) if weighted else None
+        return Pairs.drawn(self._wheel.spin(selection), self.kappa, self.errors, weights)
+
+    def axes(self, weighted: bool = False) -> dict[str, Any]:
+        of = "labels" if self.settings.kappa == "label" else "right/wrong"
+        mean = "Weighted" if weighted else "Mean"
+        return {
+            "xaxis": {"title": f"Kappa of {of} (1 = alike)", "range": self.x_range},
+            "yaxis": {
+                "title": f"{mean} {self.rows_name} error",
+                "range": self.y_range,
+                "tickformat": ".1~%",
+            },
+        }
+
+    def bound(self) -> list[dict[str, Any]]:
+        """Kuncheva's bound, which holds for right/wrong kappa only."""
+        if self.settings.kappa == "label":
+            return []
+        error = np.linspace(max(0, self.y_range[0]), min(1, self.y_range[1]), 80)
+        return [
+            {
+                "uid": "bound",
+                "name": "Kuncheva's bound",
+                "x": kuncheva_bound(error),
+                "y": error,
+                "mode": "lines",
+                "line": {"color": INK, "dash": "dash", "width": 1.5},
+                "hovertemplate": "No pair can lie left of this line<extra></extra>",
+            }
+        ]
+
+    @cached_property
+    def _grid(self) -> tuple[float, float, float, float, int]:
+        """Left edge, bottom edge, bin width, bin height and number of rows."""
+        # Mean errors are multiples of 1/2n. Rows of whole multiples leave no false stripes.
+        unit = 1 / (2 * self.n_rows)
+        low, high = self.pairs.error.min(), self.pairs.error.max()
+        height = unit * max(1, np.ceil((high - low) / unit / _MOST_ROWS))
+        width = (self.x_range[1] - self.x_range[0]) / _COLUMNS
+        return self.x_range[0], low - unit / 2, width, height, int((high - low) / height) + 2
+
+    @cached_property
+    def _bins(self) -> Ints:
+        """(members, members) each pair's bin. A member with itself goes past the last one."""
+        left, bottom, width, height, n_rows = self._grid
+        error = (self.errors[:, None] + self.errors) / 2
+        bins = ((error - bottom) // height * _COLUMNS + (self.kappa - left) // width).astype(
+            np.int32
+        )
+        np.fill_diagonal(bins, n_rows * _COLUMNS)
+        return np.asarray(bins)
+
+    def counts(self, members: Ints) -> Ints:
+        """(rows, columns) how many pairs of `members` fall in each bin."""
+        cells = self._grid[4] * _COLUMNS
+        found = np.bincount(self._bins[np.ix_(members, members)].ravel(), minlength=cells + 1)
+        return found[:cells].reshape(-1, _COLUMNS) // 2
+
+    def shades(self, members: Ints) -> Ints:
+        """Counts as shades from 0 to 255, on a log scale so that a lone pair still shows."""
+        logs: Floats = np.log1p(self.counts(members))
+        return np.ceil(255 * logs / max(logs.max(), 1)).clip(0, 255).astype(np.uint8)
+
+    def heatmap(self, shades: Ints, colour: str = MUTED, strongest: float = 0.6) -> dict[str, Any]:
+        scale = [[0, faded(colour, 0)], [0.003, faded(colour, 0.1)], [1, faded(colour, strongest)]]
+        return {
+            **self.bin_places(),
+            "type": "heatmap",
+            "z": shades,
+            "zmin": 0,
+            "zmax": 255,
+            "colorscale": scale,
+            "showscale": False,
+            "hoverinfo": "skip",
+        }
+
+    def bin_places(self) -> dict[str, float]:
+        left, bottom, width, height, _ = self._grid
+        return {"x0": left + width / 2, "dx": width, "y0": bottom + height / 2, "dy": height}

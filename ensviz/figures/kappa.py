@@ -1,0 +1,213 @@
+"""The standard and the roulette-wheel kappa-error diagrams, side by side on shared axes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ensviz.escape import for_plotly
+from ensviz.experiment import Result
+from ensviz.figures.diagram import HOVER, Diagram
+from ensviz.figures.scene import Cloud, Frame, FromCloud, Panel, pair_points
+from ensviz.figures.style import HIGHLIGHT, INK, LEGEND_ON_TOP, MUTED, faded, figure, message
+from ensviz.pruning import Method, get_method
+from ensviz.summary import members_word
+from ensviz.votes import Selection
+
+# In a binned diagram, selections up to this size (435 pairs) are still drawn pair by pair.
+_MOST_KEPT_AS_POINTS = 30
+_ONE_MEMBER = "One member has no pair"
+_NO_POINTS: dict[str, Any] = {"x": [], "y": [], "customdata": []}
+
+
+def diagram_panels(
+    result: Result, method: Method, sizes: Sequence[int], height: float = 0.54
+) -> list[Panel]:
+    """Both diagrams of `method`, with a frame for each of `sizes`."""
+    drawing = _Drawing(result, method)
+    selections = [result.selection(method.id, size) for size in sizes]
+    settings = result.settings
+    shared: dict[str, Any] = {
+        "span": 6,
+        "height": height,
+        "axes": f"diagram {result.dataset.fingerprint} {settings.kappa} {settings.rows}",
+    }
+    diagram = drawing.diagram
+    where = f"Split {result.split + 1}"
+    if diagram.binned:
+        how = (
+            f"{where}: {len(diagram.pairs):,} pairs, binned. Darker is more. Low and left is best."
+        )
+    else:
+        how = f"{where}: a dot is a pair. Low is accurate, and left is diverse."
+    weighted = settings.pair_error == "weighted"
+    return [
+        Panel(
+            "standard",
+            figure(drawing.standard_traces(), **_layout(diagram.axes())),
+            caption=how,
+            frames=_frames(selections, drawing.standard_frame),
+            cloud=None if diagram.binned else Cloud(diagram.pairs, diagram.errors),
+            **shared,
+        ),
+        Panel(
+            "roulette",
+            figure(drawing.roulette_traces(), **_layout(diagram.axes(weighted))),
+            caption="Pairs drawn by weight; area shows how often. Our reading of the paper.",
+            frames=_frames(selections, drawing.roulette_frame),
+            **shared,
+        ),
+    ]
+
+
+def _layout(axes: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **axes,
+        "showlegend": True,
+        "legend": {**LEGEND_ON_TOP, "itemsizing": "constant"},
+        "margin": {"t": 26},
+        "annotations": [message("")],
+    }
+
+
+def _frames(selections: list[Selection], frame: Callable[[Selection], Frame]) -> list[Frame]:
+    """A frame a selection. Where a sparse method has stopped, the last frame serves again."""
+    made: dict[bytes, Frame] = {}
+    keys = [each.members.tobytes() + each.weights.tobytes() for each in selections]
+    for key, selection in zip(keys, selections, strict=True):
+        if key not in made:
+            made[key] = frame(selection)
+    return [made[key] for key in keys]
+
+
+def _points(uid: str, name: str, marker: dict[str, Any], kind: str = "scatter") -> dict[str, Any]:
+    return {
+        "type": kind,
+        "uid": uid,
+        "name": for_plotly(name),
+        "mode": "markers",
+        "marker": marker,
+        "hovertemplate": HOVER + "<extra></extra>",
+        **_NO_POINTS,
+    }
+
+
+def _set(trace: int, points: dict[str, Any]) -> dict[str, Any]:
+    return {f"data.{trace}.{name}": values for name, values in points.items()}
+
+
+class _Drawing:
+    """The traces of both diagrams, and what changes in them with the selection."""
+
+    def __init__(self, result: Result, method: Method) -> None:
+        self.result, self.method = result, method
+        self.diagram = Diagram(result)
+        self.m = result.settings.members
+        member, pinned = result.settings.member, result.settings.pinned
+        self.member = member if member is not None and member < self.m else None
+        self.pin = result.selection(*pinned) if pinned and pinned[0] in result.curves else None
+        self.pin_name = f"Pinned: {get_method(pinned[0]).label} at {pinned[1]}" if pinned else ""
+        # One scale at every size: a pair with all the spins is 90 pixels across.
+        self.bubble = {"sizemode": "area", "sizeref": 2 * result.settings.spins / 90**2}
+
+    def standard_traces(self) -> list[dict[str, Any]]:
+        """All pairs, the kept pairs, and the lit member's, in that order. Then the extras."""
+        diagram, colour = self.diagram, self.method.colour
+        # WebGL for thousands of points. It also draws over anything else, so all points use it.
+        kind = "scatter" if diagram.binned or len(diagram.pairs) < 500 else "scattergl"
+        kept = _points("kept", "Kept pairs", {"color": faded(colour, 0.8), "size": 6}, kind)
+        if diagram.binned:
+            everyone = np.arange(self.m)
+            cloud = {
+                **diagram.heatmap(diagram.shades(everyone)),
+                "uid": "all",
+                "customdata": diagram.counts(everyone),
+                "hoverinfo": None,
+                "hovertemplate": "%{customdata:,} pairs near kappa %{x:.2f}<extra></extra>",
+            }
+            kept["legendgroup"] = "kept"
+            kept_bins = diagram.heatmap(diagram.shades(everyone[:0]), colour, 1)
+            extras = [{**kept_bins, "uid": "kept-bins", "legendgroup": "kept"}]
+        else:
+            cloud = _points("all", "All pairs", {"color": faded(MUTED, 0.35), "size": 5}, kind)
+            extras = []
+        return [cloud, kept, self._lit(kind), *extras, *self._pinned_pairs(kind), *diagram.bound()]
+
+    def standard_frame(self, selection: Selection) -> Frame:
+        diagram, weights = self.diagram, selection.dense(self.m)
+        kept = f"{len(selection):,} {members_word(self.result)}" if len(selection) > 1 else "1"
+        frame: dict[str, Any] = {
+            "title": f"Standard kappa-error diagram: {self.method.label} keeps {kept}",
+            "layout.annotations.0.text": _ONE_MEMBER if len(selection) == 1 else "",
+        }
+        if not diagram.binned:
+            frame |= {"data.0": FromCloud(weights, False), "data.1": FromCloud(weights, True)}
+        elif len(selection) <= _MOST_KEPT_AS_POINTS:
+            frame |= _set(1, pair_points(diagram.among(selection.members), diagram.errors, weights))
+        else:
+            frame["data.3.z"] = diagram.shades(selection.members)
+        return frame
+
+    def roulette_traces(self) -> list[dict[str, Any]]:
+        """The pairs drawn and the lit member's, in that order. Then the extras."""
+        colour = self.method.colour
+        marker = {**self.bubble, "color": faded(colour, 0.6), "line": {"color": colour, "width": 1}}
+        traces = [_points("drawn", "Pairs drawn", marker), self._lit("scatter", self.bubble)]
+        if self.pin is not None:
+            pairs = self.diagram.drawn(self.pin)
+            ring = {**self.bubble, "symbol": "circle-open", "color": INK, "size": pairs.count}
+            points = pair_points(pairs, self.diagram.errors, self.pin.dense(self.m))
+            traces.append(_points("pin", self.pin_name, ring | {"opacity": 0.6}) | points)
+        for trace in traces:
+            trace["hovertemplate"] = HOVER + "<br>Times drawn: %{customdata[6]}<extra></extra>"
+        return [*traces, *self.diagram.bound()]
+
+    def roulette_frame(self, selection: Selection) -> Frame:
+        pairs, spins = self.diagram.drawn(selection), self.result.settings.spins
+        points = pair_points(pairs, self.diagram.errors, selection.dense(self.m))
+        points["marker.size"] = pairs.count
+        drawn = "1 pair" if len(pairs) == 1 else f"{len(pairs):,} pairs"
+        frame = {
+            "title": f"Roulette-wheel diagram: {drawn} in {spins:,} spin{'s' * (spins > 1)}",
+            "layout.annotations.0.text": _ONE_MEMBER if len(selection) == 1 else "",
+            **_set(0, points),
+        }
+        if self.member is not None:
+            lit = (pairs.first == self.member) | (pairs.second == self.member)
+            frame |= _set(1, {name: values[lit] for name, values in points.items()})
+        return frame
+
+    def _lit(self, kind: str, bubble: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The pairs of the member that was clicked. In the wheel, frames fill them in."""
+        marker = {"color": HIGHLIGHT, "line": {"color": INK, "width": 1}, **(bubble or {"size": 7})}
+        trace = _points("lit", f"Member {self.member}", marker, kind)
+        if self.member is None:
+            return trace | {"visible": False, "uid": "unlit"}
+        if bubble:
+            return trace
+        pairs = self.diagram.pairs
+        lit = (pairs.first == self.member) | (pairs.second == self.member)
+        # Not hoverable: the same pairs lie beneath, with the weights of the moment.
+        passive = {"hoverinfo": "skip", "hovertemplate": None}
+        return trace | passive | {"x": pairs.kappa[lit], "y": pairs.error[lit]}
+
+    def _pinned_pairs(self, kind: str) -> list[dict[str, Any]]:
+        if self.pin is None:
+            return []
+        diagram = self.diagram
+        if diagram.binned and len(self.pin) > _MOST_KEPT_AS_POINTS:
+            outline = {
+                **diagram.bin_places(),
+                "type": "contour",
+                "uid": "pin",
+                "name": for_plotly(self.pin_name),
+                "z": diagram.shades(self.pin.members),
+                "contours": {"coloring": "none", "start": 60, "end": 200, "size": 70},
+                "line": {"color": INK, "width": 1},
+                "hoverinfo": "skip",
+            }
+            return [outline]
+        ring = {"symbol": "circle-open", "color": INK, "size": 8, "opacity": 0.5}
+        pairs = diagram.among(self.pin.members)
+        points = pair_points(pairs, diagram.errors, self.pin.dense(self.m))
+        return [_points("pin", self.pin_name, ring, kind) | points]

@@ -1,0 +1,151 @@
+// One chart with its title and caption, redrawn in place by Plotly.react.
+import { element, figureAt, setPath, unpack, withoutWebGl } from "./frames.js";
+
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  showTips: false,
+  doubleClick: false, // the viewer keeps the zoom itself, so it also does the reset
+  plotGlPixelRatio: Math.min(2, Math.max(1, window.devicePixelRatio)),
+};
+// On a touch screen, a drag must scroll the page.
+const TOUCH = window.matchMedia("(pointer: coarse)").matches;
+const NARROW = 560;
+let webGlWorks;
+
+function hasWebGl() {
+  if (webGlWorks === undefined) {
+    const context = document.createElement("canvas").getContext("webgl");
+    webGlWorks = context !== null;
+    context?.getExtension("WEBGL_lose_context")?.loseContext();
+  }
+  return webGlWorks;
+}
+
+export class PanelView {
+  constructor(viewer) {
+    this.viewer = viewer;
+    this.root = element("figure", "ev-panel", viewer.grid);
+    const head = element("div", "ev-head", this.root);
+    this.title = element("span", "ev-title", head);
+    this.reset = element("button", "ev-tool ev-reset", head, "Reset zoom");
+    this.reset.onclick = () => viewer.setZoom(this.zoomKey, null);
+    this.saves = ["svg", "png"].map((format) => {
+      const button = element("button", "ev-tool", head, format.toUpperCase());
+      button.onclick = () => this.save(format);
+      return button;
+    });
+    this.plot = element("div", "ev-plot", element("div", "ev-frame", this.root));
+    this.plot.setAttribute("role", "img");
+    this.caption = element("figcaption", "ev-caption", this.root);
+  }
+
+  get zoomKey() {
+    return this.panel.axes || `${this.viewer.sceneId}/${this.panel.id}`;
+  }
+
+  use(panel) {
+    this.panel = panel;
+    this.root.dataset.panel = panel.id;
+    this.root.style.setProperty("--span", panel.span);
+    this.root.style.setProperty(
+      "--height",
+      panel.height > 10 ? `${panel.height}px` : `calc(var(--screen) * ${panel.height})`,
+    );
+    this.root.classList.toggle("ev-clickable", panel.clickable && Boolean(this.viewer.send));
+    this.drawn = null;
+  }
+
+  async draw(step) {
+    const zoom = this.viewer.zoom.get(this.zoomKey);
+    const frame = this.panel.frameAt[step] ?? 0;
+    const box = () => this.plot.parentElement;
+    const state = () => JSON.stringify([frame, zoom, box().clientWidth, box().clientHeight]);
+    if (state() === this.drawn) return;
+    const figure = this.zoomed(figureAt(this.panel, step));
+    this.label(figure, zoom);
+    this.drawn = state();
+    if (box().clientWidth === 0) return;
+
+    const { layout } = figure;
+    layout.width = box().clientWidth;
+    layout.height = box().clientHeight;
+    layout.meta = this.viewer.scene.meta;
+    layout.legend = { ...layout.legend, uirevision: "kept" };
+    if (TOUCH) layout.dragmode = false;
+    if (layout.width < NARROW && layout.legend.orientation !== "h") {
+      Object.assign(layout.legend, { orientation: "h", x: 0, y: 1, yanchor: "bottom" });
+    }
+    if (figure.data.some((trace) => trace.type === "scattergl") && !hasWebGl()) {
+      withoutWebGl(figure);
+    }
+    await window.Plotly.react(this.plot, figure.data, layout, CONFIG);
+    if (!this.listening) this.listen();
+  }
+
+  label({ title, caption }, zoom) {
+    if (this.title.textContent !== title) this.title.textContent = this.title.title = title;
+    if (this.caption.textContent !== caption) this.caption.textContent = caption;
+    this.plot.setAttribute("aria-label", `${title}. ${caption}`);
+    for (const button of this.saves) {
+      button.setAttribute("aria-label", `Save ${title} as ${button.textContent}`);
+    }
+    this.reset.hidden = !zoom;
+  }
+
+  zoomed(figure) {
+    for (const [axis, range] of Object.entries(this.viewer.zoom.get(this.zoomKey) ?? {})) {
+      setPath(figure.layout, `${axis}.range`, [...range]);
+      figure.layout[axis].autorange = false;
+    }
+    return figure;
+  }
+
+  listen() {
+    this.listening = true;
+    this.plot.on("plotly_relayout", (change) => {
+      const axes = Object.keys(change).flatMap((key) => key.match(/^[xy]axis\d*(?=\.range)/) ?? []);
+      if (axes.length === 0) return;
+      const zoom = { ...this.viewer.zoom.get(this.zoomKey) };
+      for (const axis of axes) zoom[axis] = [...this.plot.layout[axis].range];
+      this.viewer.setZoom(this.zoomKey, zoom);
+    });
+    this.plot.on("plotly_doubleclick", () => this.viewer.setZoom(this.zoomKey, null));
+    this.plot.on("plotly_click", ({ points: [point] }) => {
+      if (!this.panel.clickable || !point) return;
+      const { x, y, customdata, data } = point;
+      const custom = typeof customdata === "object" ? Array.from(customdata) : customdata;
+      this.viewer.emit({ click: { panel: this.panel.id, trace: data.meta, x, y, custom } });
+    });
+  }
+
+  /** Save what is on screen, but on white paper and with its title. */
+  async save(format) {
+    const panel = unpack(this.viewer.text).panels.find(({ id }) => id === this.panel.id);
+    const { data, layout, title } = withoutWebGl(this.zoomed(figureAt(panel, this.viewer.step)));
+    data.forEach((trace, index) => (trace.visible = this.plot.data[index].visible));
+    const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    layout.title = { text, x: 0, xref: "paper", y: 0.98, yanchor: "top" };
+    layout.margin = { ...layout.margin, t: 56 + (layout.margin?.t ?? 8) };
+    await window.Plotly.downloadImage(
+      { data, layout },
+      {
+        format,
+        filename: `ensviz-${panel.id}`,
+        width: Math.max(720, this.plot.clientWidth),
+        height: Math.max(480, this.plot.clientHeight + 56),
+        scale: format === "png" ? 2 : 1,
+      },
+    );
+  }
+
+  remove() {
+    // Browsers allow few WebGL contexts, and Plotly leaves its own open.
+    const canvases = [...this.plot.querySelectorAll("canvas.gl-canvas:not(.gl-canvas-pick)")];
+    window.Plotly.purge(this.plot);
+    for (const canvas of canvases) {
+      canvas.getContext("webgl")?.getExtension("WEBGL_lose_context")?.loseContext();
+    }
+    this.root.remove();
+  }
+}

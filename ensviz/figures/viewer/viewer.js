@@ -1,0 +1,122 @@
+// Shows a scene at the slider's step. `send` takes events to the server, where there is one.
+import { element, unpack } from "./frames.js";
+import { PanelView } from "./panel.js";
+import { SliderView } from "./slider.js";
+
+export class Viewer {
+  constructor(parent, send = null) {
+    this.send = send;
+    this.step = 0;
+    this.zoom = new Map();
+    this.views = new Map();
+    this.root = element("div", "ev-viewer", parent);
+    this.headline = element("p", "ev-headline", this.root);
+    this.bar = element("div", "ev-bar", this.root);
+    this.slider = new SliderView(this, this.bar);
+    this.menu = element("label", "ev-menu", this.bar);
+    this.menuLabel = element("span", "", this.menu);
+    this.select = element("select", "", this.menu);
+    this.select.onchange = () => this.emit({ choice: this.select.value });
+    this.readouts = element("div", "ev-readouts", this.root);
+    this.grid = element("div", "ev-grid", this.root);
+    this.resizing = new ResizeObserver(() => this.scene && this.redraw());
+  }
+
+  /** Take a scene as JSON, in the colours and scale of `look`. */
+  load(id, text, look) {
+    const same = id === this.sceneId && JSON.stringify(look) === JSON.stringify(this.look);
+    if (same) return;
+    const value = this.value;
+    Object.assign(this, { sceneId: id, text, look, scene: unpack(text, look) });
+    const { panels, slider, readouts, menu } = this.scene;
+    this.root.style.setProperty("--scale", look.scale ?? 1);
+    this.slider.use(slider);
+    this.step = this.stepFor(value);
+    this.useMenu(this.send && menu);
+    this.bar.hidden = !slider && this.menu.hidden;
+    this.usePanels(panels);
+    this.readouts.replaceChildren();
+    this.numbers = readouts.map(({ label, colour }) => {
+      const chip = element("span", "ev-readout", this.readouts, label);
+      chip.style.setProperty("--colour", colour);
+      return element("b", "", chip);
+    });
+  }
+
+  useMenu(menu) {
+    this.menu.hidden = !menu;
+    if (!menu) return;
+    this.menuLabel.textContent = menu.label;
+    const options = Object.entries(menu.options).map(([id, label]) => new Option(label, id));
+    this.select.replaceChildren(...options);
+    this.select.value = menu.value;
+  }
+
+  usePanels(panels) {
+    for (const [id, view] of this.views) {
+      if (panels.some((panel) => panel.id === id)) continue;
+      this.resizing.unobserve(view.root);
+      view.remove();
+      this.views.delete(id);
+    }
+    panels.forEach((panel, order) => {
+      if (!this.views.has(panel.id)) this.views.set(panel.id, new PanelView(this));
+      const view = this.views.get(panel.id);
+      view.use(panel);
+      view.root.style.order = order;
+      this.resizing.observe(view.root);
+    });
+  }
+
+  get value() {
+    return this.scene?.slider?.values[this.step] ?? null;
+  }
+
+  /** The step for a value, or for the next one down. */
+  stepFor(value) {
+    return Math.max(0, this.scene.slider?.values.findLastIndex((each) => each <= value) ?? 0);
+  }
+
+  show(step) {
+    this.step = step;
+    this.slider.mark(step);
+    return this.redraw();
+  }
+
+  setZoom(key, zoom) {
+    if (zoom) this.zoom.set(key, zoom);
+    else this.zoom.delete(key);
+    this.redraw();
+  }
+
+  /** Draw the latest step. Steps that pass while a drawing is under way are skipped. */
+  redraw() {
+    this.stale = true;
+    this.drawing ??= this.drawUntilFresh().finally(() => (this.drawing = null));
+    return this.drawing;
+  }
+
+  async drawUntilFresh() {
+    while (this.stale) {
+      await new Promise(requestAnimationFrame);
+      this.stale = false;
+      const { step, value, scene, sceneId } = this;
+      this.headline.textContent = scene.headlines[step] ?? "";
+      scene.readouts.forEach(({ texts }, index) => (this.numbers[index].textContent = texts[step]));
+      await Promise.all([...this.views.values()].map((view) => view.draw(step)));
+      Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
+    }
+  }
+
+  emit(event) {
+    this.send?.({ ...event, value: this.value });
+  }
+
+  remove() {
+    this.resizing.disconnect();
+    this.slider.remove();
+    for (const view of this.views.values()) view.remove();
+    this.views.clear();
+    this.root.remove();
+  }
+}
