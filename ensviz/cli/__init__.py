@@ -5,6 +5,8 @@ import sys
 import typer
 
 from ensviz.cli.predict import predict
+from ensviz.cli.run import methods, run
+from ensviz.cli.serve import serve
 from ensviz.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback(invoke_without_command=True)(serve)
+app.command()(serve)
+app.command()(run)
+app.command()(methods)
 app.command()(predict)
 
 

@@ -1,0 +1,11 @@
+"""The dashboard: `streamlit run app.py`."""
+
+import streamlit as st
+
+from ensviz.dashboard.main import main
+from ensviz.dashboard.web import MIDDLEWARE, lifespan, routes
+
+app = st.App(main, routes=routes(), middleware=MIDDLEWARE, lifespan=lifespan)
+
+if __name__ == "__main__" and st.runtime.exists():
+    main()  # run as a plain script, as Streamlit's AppTest does

@@ -1,0 +1,126 @@
+"""`ensviz run`: one experiment, as a table or as JSON."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ensviz.cli import reading
+from ensviz.cli.plugins import Plugins, load_plugins
+
+if TYPE_CHECKING:
+    from ensviz.experiment import Result
+
+
+def _option(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, show_default=False)
+
+
+def run(
+    data: Annotated[str, Argument(metavar="DATA", help="A bundled data set's name, or a file.")],
+    members: Annotated[int | None, _option("N", "Members to train. Default: 100.")] = None,
+    ratio: Annotated[float | None, _option("R", "The share kept. Default: 0.3.")] = None,
+    method: Annotated[
+        list[str] | None, _option("ID", "Repeat for each. `ensviz methods` lists them.")
+    ] = None,
+    seed: Annotated[int | None, _option("N", "Default: 0.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with whole curves.")] = False,
+    ensemble: Annotated[
+        str | None,
+        _option("ID", "bagging, random-subspace, random-forest, extra-trees or adaboost."),
+    ] = None,
+    learner: Annotated[
+        str | None, _option("ID", "tree, stump, knn, naive-bayes or perceptron.")
+    ] = None,
+    depth: Annotated[int | None, _option("N", "Limit the trees' depth.")] = None,
+    splits: Annotated[str | None, _option("ID", "six (orders) or one.")] = None,
+    shares: Annotated[str | None, _option("A:B:C", "Training : pruning : test rows.")] = None,
+    prune_on: Annotated[str | None, _option("ID", "held-out or training (rows).")] = None,
+    metric: Annotated[str | None, _option("ID", "error, balanced-error or macro-f1.")] = None,
+    solver: Annotated[str | None, _option("ID", "For EigCons: direct or power.")] = None,
+    fair: Annotated[bool, Option("--fair", help="Add the fair baseline.")] = False,
+    auto_size: Annotated[bool, Option("--auto-size", help="Add automatic sizes.")] = False,
+    plugin: Plugins = None,
+    target: reading.Target = None,
+    votes: reading.Votes = False,
+    columns: reading.Columns = None,
+    numeric: reading.Numeric = None,
+    nominal: reading.Nominal = None,
+    cut: reading.Cut = None,
+    keep_case: reading.KeepCase = False,
+    sheet: reading.Sheet = None,
+    delimiter: reading.Delimiter = None,
+    decimal: reading.Decimal = None,
+    header: reading.Header = None,
+    skip: reading.Skip = None,
+    day_first: reading.DayFirst = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Train, prune and score on one data set."""
+    given = dict(locals())
+    load_plugins(plugin)
+
+    from dataclasses import fields
+
+    from ensviz import experiment
+    from ensviz.errors import InputError
+    from ensviz.links import read_shares
+    from ensviz.settings import Settings
+    from ensviz.tables import open_data
+
+    given |= {"methods": method or None, "shares": shares and read_shares(shares)}
+    names = [field.name for field in fields(Settings) if given.get(field.name) is not None]
+    settings = Settings(**{name: given[name] for name in names})
+    dataset = open_data(data, **reading.reading_options(given))
+    with _progress_bar():
+        result = experiment.run(settings, dataset, threads=min(4, os.cpu_count() or 1))
+    if not result.curves:
+        raise InputError(" ".join(result.refusals.values()))
+    _print(result, as_json)
+
+
+def methods(plugin: Plugins = None) -> None:
+    """List the pruning methods."""
+    load_plugins(plugin)
+
+    from ensviz.pruning import METHODS
+
+    for name, description in METHODS.items():
+        print(f"{name:<16} {description}")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    from ensviz.progress import listening
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:3]
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+        with listening(lambda label, done: bar.update(task, description=label, completed=done)):
+            yield
+
+
+def _print(result: "Result", as_json: bool) -> None:
+    import sys
+
+    from ensviz.experiment.notes import notes_on
+    from ensviz.export.record import record
+    from ensviz.summary import keep_text, over_splits, readable_table
+
+    for note in (*result.dataset.notes, *result.refusals.values(), *notes_on(result)):
+        print(f"Note: {note}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(record(result), allow_nan=False))
+        return
+    kept = keep_text(result, result.settings.size)
+    print(f"{result.dataset.name}: keep {kept}, {over_splits(result)}\n")
+    print(readable_table(result).to_string(index=False))

@@ -1,0 +1,42 @@
+"""`ensviz` and `ensviz serve`: the dashboard."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from ensviz.cli.plugins import Plugins, load_plugins
+from ensviz.errors import InputError
+
+
+def serve(
+    context: Context,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, metavar="N", help="Default: the first free from 8501.")
+    ] = None,
+    address: Annotated[
+        str | None, Option(metavar="A", help="Where to listen. Default: 127.0.0.1.")
+    ] = None,
+    classroom: Annotated[
+        bool,
+        Option("--classroom", help="Listen on every address, with tighter limits a visitor."),
+    ] = False,
+    passcode: Annotated[
+        str | None, Option(metavar="TEXT", envvar="ENSVIZ_PASSCODE", help="Ask visitors for this.")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    plugin: Plugins = None,
+) -> None:
+    """Serve the dashboard."""
+    if context.invoked_subcommand is not None:
+        if port or address or classroom or plugin:
+            raise InputError(f"Put the options after the command: {context.invoked_subcommand} ...")
+        return
+    if passcode == "":
+        raise InputError("The passcode is empty: give one, or leave the option out.")
+    load_plugins(plugin)
+
+    from ensviz.dashboard.server import server
+    from ensviz.dashboard.web import serve
+
+    server.classroom, server.passcode = classroom, passcode
+    serve(address or ("0.0.0.0" if classroom else "127.0.0.1"), port, browser)

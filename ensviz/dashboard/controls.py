@@ -1,0 +1,194 @@
+"""The main screen's controls. Each shows one setting and changes it; none holds state."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from ensviz.dashboard import state
+from ensviz.dashboard.server import server
+from ensviz.ensembles import KINDS, LEARNERS, learners_for
+from ensviz.escape import for_markdown
+from ensviz.links import UPLOAD
+from ensviz.pruning import all_methods
+from ensviz.settings import CHOICES, RANGES, Settings
+from ensviz.tables import catalogue
+
+PRESETS: Mapping[str, Callable[[], tuple[str, ...]]] = {
+    "Default": lambda: Settings.methods,
+    "The EigCons paper": lambda: ("eigcons", "sdp", "oo", "epic", "unpruned"),
+    "The four sparse solvers": lambda: ("cs-omp", "cs-fista", "cs-sparsa", "cs-pfp"),
+    "All": lambda: tuple(method.id for method in all_methods()),
+}
+_SHARES = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 2, 1), (8, 1, 1))
+
+
+def sidebar() -> None:
+    settings = state.settings()
+    trains = not state.dataset().holds_votes
+    with st.sidebar:
+        _data_set()
+        if trains and not state.presenting():
+            _menu("ensemble", "Ensemble", KINDS)
+        if trains:
+            members, seed = st.columns(2)
+            with members:
+                _number("members", "Members", most=server.limits.members, step=25)
+            with seed:
+                _number("seed", "Seed")
+        else:
+            _number("seed", "Seed")
+        _methods(settings)
+        if not state.presenting():
+            _section("Diagrams", _diagrams)
+            _section("Advanced", lambda: _advanced(settings, trains))
+        st.toggle(
+            "Presentation mode",
+            state.presenting(),
+            on_change=state.present,
+            args=(not state.presenting(),),
+        )
+
+
+def _section(title: str, fill: Callable[[], None]) -> None:
+    """Closed sections are not built, which keeps every rerun short."""
+    section = st.expander(title, key=f"section-{title}", on_change="rerun")
+    if section.open:
+        with section:
+            fill()
+
+
+def _data_set() -> None:
+    titles = {
+        name: entry.title
+        for name, entry in sorted(catalogue().items(), key=lambda item: item[1].title.lower())
+    }
+    if (upload := state.upload()) is not None:
+        titles = {UPLOAD: f"Your file: {upload.name}", **titles}
+    _menu("data", "Data set", titles)
+    dataset = state.dataset()
+    columns = "members" if dataset.holds_votes else "features"
+    rows, features = dataset.X.shape
+    about = catalogue().get(state.settings().data)
+    st.caption(
+        f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes",
+        help=about and for_markdown(about.description),
+    )
+
+
+def _methods(settings: Settings) -> None:
+    methods = all_methods()
+    labels = {method.id: method.label for method in methods}
+    st.multiselect(
+        "Methods",
+        list(labels),
+        format_func=labels.__getitem__,
+        select_all=False,
+        wrap=True,
+        **_bound("methods", list(settings.methods)),
+    )
+    browser = st.popover("Presets and families", width="stretch", key="browse", on_change="rerun")
+    if not browser.open:
+        return
+    with browser:
+        with st.container(horizontal=True):
+            for name, preset in PRESETS.items():
+                st.button(name, on_click=state.change, kwargs={"methods": preset()})
+        for family in dict.fromkeys(method.family for method in methods):
+            _family(family, {m.id: m.label for m in methods if m.family == family})
+
+
+def _family(family: str, labels: dict[str, str]) -> None:
+    key, chosen = f"family-{family}", state.settings().methods
+    _show(key, [name for name in labels if name in chosen])
+
+    def changed() -> None:
+        picked = st.session_state[key]
+        kept = [name for name in state.settings().methods if name in picked or name not in labels]
+        state.change(methods=(*kept, *picked))
+
+    st.pills(
+        family,
+        list(labels),
+        selection_mode="multi",
+        format_func=lambda name: for_markdown(labels[name]),
+        key=key,
+        on_change=changed,
+    )
+
+
+def _diagrams() -> None:
+    _choice("kappa", "Kappa of", "Kuncheva's bound is drawn for right/wrong kappa only.")
+    _choice("pair_error", "Pair error in the wheel", "Weighted as the two members vote, or not.")
+    spins, split = st.columns(2)
+    with spins:
+        _number("spins", "Spins", step=50)
+    with split:
+        _number("split", "Split")
+
+
+def _advanced(settings: Settings, trains: bool) -> None:
+    _menu("metric", "Metric", CHOICES["metric"])
+    _choice("rows", "Score on", "The pruning rows chose the members, so their score flatters.")
+    _choice("splits", "Splits", "One split misleads: splits differ as much as methods do.")
+    shares = {each: ":".join(map(str, each)) for each in (*_SHARES, settings.shares)}
+    if trains:
+        _menu("shares", "Training : pruning : test", shares)
+        _choice("prune_on", "Prune on", "With training rows, all but the test rows do both jobs.")
+        learners = {name: LEARNERS[name] for name in learners_for(settings.ensemble)}
+        _menu("learner", "Base learner", learners)
+        if settings.learner == "tree":
+            _number("depth", "Tree depth", placeholder="No limit")
+        _switch("fair", "Fair baseline", "The full ensemble, trained on the pruning rows too.")
+    else:
+        halves = {each: text.partition(":")[2] for each, text in shares.items() if each[0] == 1}
+        _menu("shares", "Pruning : test", halves | {settings.shares: shares[settings.shares][2:]})
+    _switch("auto_size", "Mark automatic sizes", "Cross-validated on the pruning rows alone.")
+    _choice("solver", "EigCons solver", "The paper's Algorithm 1 iterates for each size.")
+
+
+def _show(key: str, value: Any) -> None:
+    # Only when it differs, or a rerun would wipe out what the user is typing.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+
+
+def _bound(name: str, value: Any) -> dict[str, Any]:
+    """The arguments that tie a widget to a setting."""
+    key = f"setting-{name}"
+    _show(key, value)
+    return {"key": key, "on_change": lambda: state.change(**{name: st.session_state[key]})}
+
+
+def _current(name: str) -> dict[str, Any]:
+    return _bound(name, getattr(state.settings(), name))
+
+
+def _menu(name: str, label: str, options: Mapping[Any, str]) -> None:
+    st.selectbox(label, list(options), format_func=options.__getitem__, **_current(name))
+
+
+def _choice(name: str, label: str, why: str) -> None:
+    options = CHOICES[name]
+    st.segmented_control(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        help=why,
+        width="stretch",
+        **_current(name),
+    )
+
+
+def _switch(name: str, label: str, why: str) -> None:
+    st.toggle(label, help=why, **_current(name))
+
+
+def _number(name: str, label: str, most: int | None = None, **extra: Any) -> None:
+    low, high = RANGES[name]
+    value = getattr(state.settings(), name)
+    # A link may ask for more than this server allows. The page says so, and the box must hold it.
+    high = max(most or high, value or low)
+    start = None if getattr(Settings, name) is None else "min"
+    st.number_input(label, low, high, start, **extra, **_current(name))

@@ -1,0 +1,1 @@
+"""One file a page. Pages place things, and do no arithmetic."""

@@ -1,0 +1,137 @@
+"""One visitor's settings and upload, kept across pages and in step with the URL."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from ensviz.ensembles import learners_for
+from ensviz.errors import InputError
+from ensviz.links import UPLOAD, from_query, to_query
+from ensviz.settings import Settings
+from ensviz.tables import Dataset, load_dataset
+
+# For this long after we change the URL, a browser may still send the one before.
+_URL_LAG_SECONDS = 2.0
+
+
+@dataclass
+class _Visit:
+    settings: Settings = field(default_factory=Settings)
+    upload: Dataset | None = None
+    presenting: bool = False
+    runs: int = 0
+    changed: bool = False  # by a control, since the URL was last written
+    notices: list[str] = field(default_factory=list)
+    links: list[tuple[dict[str, str], float]] = field(default_factory=list)  # written, and when
+
+
+def _visit() -> _Visit:
+    visit: _Visit = st.session_state.setdefault("visit", _Visit())
+    return visit
+
+
+def begin_run() -> None:
+    """Once a run, before any page. Presentation mode lasts until `present=0` or its switch."""
+    visit = _visit()
+    visit.runs += 1
+    asked = st.query_params.get("present")
+    if asked is not None and not visit.changed:
+        visit.presenting = asked == "1"
+        if asked not in ("0", "1"):
+            visit.notices.append("The link's present is not usable, so it is reset: use 0 or 1.")
+    if visit.presenting and asked != "1":
+        st.query_params["present"] = "1"
+    elif asked is not None and not visit.presenting:
+        del st.query_params["present"]
+
+
+def run_number() -> int:
+    return _visit().runs
+
+
+def presenting() -> bool:
+    return _visit().presenting
+
+
+def present(on: bool) -> None:
+    visit = _visit()
+    visit.presenting, visit.changed = on, True
+
+
+def settings() -> Settings:
+    return _visit().settings
+
+
+def notices() -> list[str]:
+    """Plain sentences on what was wrong with the link or the last change."""
+    return _visit().notices
+
+
+def change(**changes: Any) -> None:
+    """Change the settings. If the result would be invalid, keep them and leave a notice."""
+    visit = _visit()
+    visit.notices, visit.changed = [], True
+    old = visit.settings
+    try:
+        if "ensemble" in changes and old.learner not in learners_for(changes["ensemble"]):
+            changes.setdefault("learner", "tree")
+        if changes.get("learner", "tree") != "tree":
+            changes.setdefault("depth", None)
+        if old.show not in changes.get("methods", old.methods):
+            changes.setdefault("show", None)
+        visit.settings = replace(old, **changes)
+    except InputError as error:
+        visit.notices = [str(error)]
+
+
+def upload() -> Dataset | None:
+    return _visit().upload
+
+
+def use_upload(dataset: Dataset) -> None:
+    """Make the visitor's own data the current data set. It lives in their session alone."""
+    _visit().upload = dataset
+    change(data=UPLOAD, member=None)
+
+
+def dataset() -> Dataset:
+    visit = _visit()
+    if visit.settings.data == UPLOAD and visit.upload is not None:
+        return visit.upload
+    return load_dataset(visit.settings.data)
+
+
+def sync_url() -> None:
+    """Take the settings from a link that has just been opened, then write them back to the URL."""
+    visit = _visit()
+    query = {name: text for name, text in st.query_params.items() if name != "present"}
+    now = time.monotonic()
+    # A link stays ours until a little after the next one replaced it.
+    while len(visit.links) > 1 and now - visit.links[1][1] > _URL_LAG_SECONDS:
+        del visit.links[0]
+    ours = any(query == link for link, _ in visit.links)
+    if query and not ours and not visit.changed:
+        _open_link(visit, query)
+    link = to_query(visit.settings)
+    if not visit.links or link != visit.links[-1][0]:
+        visit.links.append((link, now))
+    if link != query:
+        st.query_params.from_dict({**link, **({"present": "1"} if visit.presenting else {})})
+
+
+def end_run() -> None:
+    """Once a run, when the URL has been dealt with."""
+    _visit().changed = False
+
+
+def _open_link(visit: _Visit, query: dict[str, str]) -> None:
+    visit.settings, notes = from_query(query)
+    visit.notices = [notice for notice in visit.notices if "present" in notice] + notes
+    if visit.settings.data == UPLOAD and visit.upload is None:
+        visit.settings = replace(visit.settings, data=Settings.data)
+        visit.notices.append(
+            "This link was made with an uploaded file, and files never travel in links. "
+            "Upload it on the Data page to see the same numbers."
+        )
