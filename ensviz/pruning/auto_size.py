@@ -89,7 +89,7 @@ def _losses(votes: Votes, held: Bools, selections: list[Selection], labelled: bo
     if labelled:
         truth = votes.truth[held]
         each = (np.sum(s**2) - 2 * s[rows, truth].sum() for s in map(shares, selections))
-        return (np.fromiter(each, float) + len(rows)) / 2
+        return np.asarray((np.fromiter(each, float) + len(rows)) / 2)
     full = shares(votes.first(votes.n_members))
     kept = [full[rows, winners(shares(selection))].sum() for selection in selections]
     return np.asarray(full.max(axis=1).sum() - np.array(kept))

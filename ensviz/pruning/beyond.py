@@ -92,7 +92,7 @@ def auto(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
 def mimic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     check_agreement_effort("mimic", votes)
     # Classes that only the labels hold must not count, or the labels would have a say.
-    gram = inner_products(votes.agreement, np.count_nonzero(votes.counts.any(axis=0)))
+    gram = inner_products(votes.agreement, int(votes.counts.any(axis=0).sum()))
     whole = full_weights(votes)
     problem = LeastSquares(gram, gram @ whole, float(whole @ gram @ whole))
     return along(matching_pursuit(problem), sizes, problem)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ensviz.arrays import Floats
 from ensviz.errors import InputError
@@ -26,7 +25,7 @@ def feature_matrix(X: Any) -> Floats:
             f"but its shape is {shape}."
         )
     _check_cells(*shape)
-    table = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects()
+    table = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
     columns = []
     for name, values in table.items():
         columns += _encode(name, values)

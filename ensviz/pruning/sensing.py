@@ -82,7 +82,8 @@ def _by_lasso(
         # The path costs the cube of its length, and a pursuit finds its end far sooner.
         end, _ = next(non_negative_fits(problem, [np.arange(len(problem))]))
         check_effort(method_id, 4e-8 * min(sizes[-1], len(end)) ** 3, "the number of members")
-    supports, notes = [np.empty(0, dtype=np.intp)], []
+    supports: list[Ints] = [np.empty(0, dtype=np.intp)]
+    notes: list[list[str]] = []
     converged = True
     for solution in lasso_path(problem, descent):
         support = solution.support

@@ -27,7 +27,8 @@ class Step:
 def matching_pursuit(problem: LeastSquares) -> Iterator[Step]:
     """Non-negative orthogonal matching pursuit. The residual falls at every step, so it ends."""
     active = ActiveSet(problem)
-    correlations, weights = problem.target, np.empty(0)
+    correlations = problem.target
+    weights: Floats = np.empty(0)
     while _join(active, _positive(correlations)):
         before = active.columns
         weights = _refit(active, np.append(weights, 0), before)

@@ -20,7 +20,8 @@ def minimise_on_simplex(Q: Floats, q: Floats) -> tuple[Floats, bool]:
     scale = float(Q.diagonal().max()) or 1.0
     # Adding 11' changes the objective by a constant on the simplex.
     problem = LeastSquares(Q / scale + 1 + _RIDGE * np.eye(len(q)), -(q - q.min()) / (2 * scale))
-    active, weights = ActiveSet(problem), np.ones(1)
+    active = ActiveSet(problem)
+    weights: Floats = np.ones(1)
     active.add(first_best(2 * problem.target - problem.gram.diagonal()))
     converged = False
     for _ in range(STEPS_A_COLUMN * len(q)):
