@@ -7,6 +7,7 @@ import typer
 from ensviz.cli.predict import predict
 from ensviz.cli.run import methods, run
 from ensviz.cli.serve import serve
+from ensviz.cli.study import reproduce, study
 from ensviz.errors import InputError
 
 app = typer.Typer(
@@ -20,6 +21,8 @@ app.command()(serve)
 app.command()(run)
 app.command()(methods)
 app.command()(predict)
+app.command()(study)
+app.command()(reproduce)
 
 
 def main() -> None:

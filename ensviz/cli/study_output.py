@@ -1,0 +1,109 @@
+"""What a study shows in the terminal: results on standard output, the rest on standard error."""
+
+import sys
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as Bar
+
+from ensviz.errors import InputError
+from ensviz.export.study import write_exports
+from ensviz.study import tables
+from ensviz.study.folder import Folder
+from ensviz.study.paper.claims import additions, claims, score_line
+from ensviz.study.paper.comparison import Comparison
+from ensviz.study.paper.reproduce import Reproduction
+from ensviz.study.runner import Progress, Report
+from ensviz.study.summary import Summary
+
+_SECONDS_BETWEEN_LINES = 10  # in a log, which cannot redraw a bar
+# For a terminal that cannot encode the paper's marks.
+_PLAIN_MARKS = str.maketrans({"⊕": "+", "⊙": "=", "⊖": "-", "–": "-", "±": "~"})
+
+
+def note(text: str) -> None:
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Report]:
+    console, last_line = Console(stderr=True), -float("inf")
+    columns = BarColumn(), TextColumn("{task.description}")
+    bar = Bar(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Starting", total=None)
+
+    def report(progress: Progress) -> None:
+        nonlocal last_line
+        bar.update(task, description=str(progress), completed=progress.done, total=progress.total)
+        due = time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
+        if bar.disable and (due or progress.done == progress.total):
+            last_line = time.monotonic()
+            note(str(progress))
+
+    try:
+        with bar:
+            yield report
+    except KeyboardInterrupt:
+        note("Stopped. Finished trials are kept, and the same command resumes.")
+        raise typer.Exit(130) from None
+
+
+def export(folder: Folder, test: str) -> Summary:
+    study = folder.load()
+    if not study.records:
+        raise InputError(" ".join(["No trial finished.", *study.problems]))
+    summary = Summary.of(study, test=test)
+    write_exports(summary, folder)
+    return summary
+
+
+def print_study(summary: Summary) -> None:
+    _show(tables.describe(summary.study), tables.headline(summary))
+    _show(tables.error_table(summary), tables.error_note(summary))
+    if not summary.best.empty:
+        _show(tables.best_table(summary), tables.BEST_NOTE)
+    if ranking := summary.ranking:
+        ranks = zip(ranking.names, ranking.ranks, strict=True)
+        listed = ", ".join(f"{summary.labels[name]} {rank:.2f}" for name, rank in ranks)
+        _show(f"Mean ranks: {listed}.", tables.ranking_note(summary))
+
+
+def print_reproduction(reproduction: Reproduction) -> None:
+    comparison = Comparison(reproduction)
+    _show(comparison.extent())
+    _show("Table I", comparison.table_1())
+    _show("Tables II and III", comparison.tables_2_and_3())
+    _show("Table V", comparison.table_5(comparison.plain), comparison.note_5(comparison.plain))
+    for each in claims(comparison):
+        _show(f"{each.verdict}: {each.claim}", each.evidence)
+    _show(score_line(comparison), *additions(comparison))
+
+
+def finish(summary: Summary, folder: Folder) -> None:
+    """Say what went wrong and where the files are. Failed units make the exit status 1."""
+    for problem in summary.study.problems:
+        note(problem)
+    note(f"Wrote results.csv, report.html and the rest to {folder.path}.")
+    if summary.study.failures:
+        raise typer.Exit(1)
+
+
+def _show(*parts: str | pd.DataFrame) -> None:
+    for part in parts:
+        text = textwrap.fill(part, 100) if isinstance(part, str) else part.to_string(index=False)
+        try:
+            print(_printable(text))
+        except UnicodeEncodeError:
+            print(_printable(text).translate(_PLAIN_MARKS).encode("ascii", "replace").decode())
+    print()
+
+
+def _printable(text: str) -> str:
+    """Names come from users' files, and must not send codes to the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else "?" for each in text)

@@ -1,0 +1,1 @@
+"""A study's summary -> figures: one file a figure."""

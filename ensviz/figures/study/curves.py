@@ -1,0 +1,148 @@
+"""Mean error against size, in small multiples, under one slider."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from ensviz.escape import for_plotly
+from ensviz.figures.scene import Panel, Readout, Scene, Slider
+from ensviz.figures.study.looks import Look, look
+from ensviz.figures.style import HIGHLIGHT, LEGEND_ON_TOP, faded, figure, padded
+from ensviz.study.plan import WHOLE
+from ensviz.study.summary import MeanCurve, Summary, mean_curve
+from ensviz.study.tables import keeping
+
+_A_PANEL = 12  # data sets
+_ROW_PIXELS = 215
+_GAP = 0.05  # between columns, of the width
+_HOVER = "%{y:.2%} with %{x:.1~f} members"
+_MARKERS = 5  # on a line, so that colour is not the only cue
+
+
+def curves_scene(summary: Summary, names: Sequence[str] | None = None) -> Scene:
+    """Of the data sets `names`, or all. Above the charts are the means over the whole study."""
+    plan, names = summary.study.plan, list(names or summary.study.records)
+    sizes = range(1, plan.members + 1)
+    columns = len(names) if len(names) < 3 else 3 if len(names) in (3, 5, 6, 9) else 4
+    panels = [
+        _panel(summary, names[start : start + _A_PANEL], columns, f"curves-{start}")
+        for start in range(0, len(names), _A_PANEL)
+    ]
+    readouts = [
+        Readout(label, look(plan, name).colour, [f"{e:.1%}" for e in summary.mean_errors(name)])
+        for name, label in summary.labels.items()
+        if name in summary.errors
+    ]
+    slider = Slider("Keep", sizes, [keeping(size, plan.members) for size in sizes])
+    return Scene(panels, slider, readouts=readouts, meta={"trials": summary.study.done})
+
+
+def _panel(summary: Summary, names: Sequence[str], columns: int, panel_id: str) -> Panel:
+    m, rows = summary.study.plan.members, ceil(len(names) / columns)
+    pixels, width = max(340, rows * _ROW_PIXELS), (1 + _GAP) / columns
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    for place, name in enumerate(names):
+        row, column = divmod(place, columns)
+        n = "" if place == 0 else place + 1
+        drawn, y_range = _traces(summary, name)
+        traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
+        top, bottom = 1 - row / rows - 24 / pixels, 1 - (row + 1) / rows + 26 / pixels
+        layout[f"xaxis{n}"] = {
+            "domain": [column * width, min(1, (column + 1) * width - _GAP)],
+            "anchor": f"y{n}",
+            "range": [0, m * 1.01],
+            "title": {"text": "Members kept" if place + columns >= len(names) else ""},
+            "automargin": False,
+        }
+        layout[f"yaxis{n}"] = {
+            "domain": [max(0, bottom), top],
+            "anchor": f"x{n}",
+            "range": y_range,
+            "tickformat": ".1~%",
+            "nticks": 5,
+            "title": {"text": "Test error" if column == 0 else ""},
+            "automargin": False,
+        }
+        heading = {"text": f"<b>{for_plotly(name)}</b>", "x": 0, "y": 1, "yanchor": "bottom"}
+        within = {"xref": f"x{n} domain", "yref": f"y{n} domain"}
+        layout["annotations"].append(heading | within | {"showarrow": False})
+        mark = {"type": "line", "x0": summary.size, "x1": summary.size, "y0": 0, "y1": 1}
+        line = {"line": {"color": HIGHLIGHT, "width": 2}, "layer": "below"}
+        layout["shapes"].append(mark | within | line | {"xref": f"x{n}"})
+    seen = set()
+    for trace in (each for each in traces if "name" in each):
+        trace["showlegend"] = trace["legendgroup"] not in seen
+        seen.add(trace["legendgroup"])
+    frames = [
+        {
+            f"layout.shapes.{place}.{end}": size
+            for place in range(len(names))
+            for end in ("x0", "x1")
+        }
+        for size in range(1, m + 1)
+    ]
+    return Panel(
+        panel_id,
+        figure(traces, legend=LEGEND_ON_TOP, margin={"l": 62, "b": 26}, **layout),
+        "Mean test error against size",
+        "Lower is better. A band is one standard error over trials. Sparse methods stand at their "
+        "real size, and the high errors of the smallest sizes are cut off.",
+        height=pixels + 110,
+        frames=frames,
+        axes=" ".join([panel_id, *names]),
+    )
+
+
+def _traces(summary: Summary, name: str) -> tuple[list[dict[str, Any]], list[float]]:
+    """One data set's traces, and the range of errors that is worth showing."""
+    plan, record = summary.study.plan, summary.study.records[name]
+    own_size = {each.id for each in plan.methods if each.own_size}
+    traces, lows, highs = [], [], []
+    for method in filter(record.has, plan.labels):
+        style = look(plan, method)
+        if method in WHOLE:
+            error = record.errors(method, plan.members).mean()
+            flat = {"x": [0, plan.members], "y": [error, error], "mode": "lines"}
+            drawn = [flat | _named(style, "%{y:.2%}", 1.2)]
+            lows.append(error)
+            highs.append(error)
+        else:
+            curve = mean_curve(record, method)
+            drawn = _point(curve, style) if method in own_size else _line(curve, style)
+            lows.append((curve.error - curve.band).min())
+            highs.append(curve.error[curve.sizes >= min(5, plan.members // 5)].max())
+        traces += [trace | {"type": "scatter", "legendgroup": method} for trace in drawn]
+    return traces, padded(min(lows), max(highs), least=0.002)
+
+
+def _named(style: Look, hover: str, width: float) -> dict[str, Any]:
+    return {
+        "name": style.name,
+        "line": {"color": style.colour, "dash": style.dash, "width": width},
+        "hovertemplate": f"{style.name}: {hover}<extra></extra>",
+    }
+
+
+def _point(curve: MeanCurve, style: Look) -> list[dict[str, Any]]:
+    bar = {"array": curve.band[:1], "color": style.colour, "thickness": 1, "width": 0}
+    point = {"x": curve.kept[:1], "y": curve.error[:1], "error_y": bar, "mode": "markers"}
+    return [point | _named(style, _HOVER, 0) | {"marker": style.marker(12)}]
+
+
+def _line(curve: MeanCurve, style: Look) -> list[dict[str, Any]]:
+    x, y, band = (each.astype(np.float32) for each in (curve.kept, curve.error, curve.band))
+    outline = {
+        "x": np.concatenate([x, x[::-1]]),
+        "y": np.concatenate([y + band, (y - band)[::-1]]),
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": faded(style.colour, 0.14),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    marker = style.marker(6) | {"maxdisplayed": _MARKERS}
+    line = {"x": x, "y": y, "mode": "lines+markers", "marker": marker}
+    return [outline, line | _named(style, _HOVER, 1.8)]

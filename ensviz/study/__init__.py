@@ -1,0 +1,1 @@
+"""Studies: data sets x methods x trials, stored as they finish, and tested for significance."""

@@ -1,0 +1,1 @@
+"""The experiments of the EigCons paper, run again and set beside the published figures."""

@@ -1,0 +1,154 @@
+"""The paper's tables, with our figures beside the published ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from ensviz.study.paper import published
+from ensviz.study.paper.reproduce import Reproduction, paper_sets
+from ensviz.study.paper.solvers import SMALL
+from ensviz.study.plan import FAIR, FULL
+from ensviz.study.statistics import TESTS
+from ensviz.study.summary import VERDICTS, Summary
+from ensviz.study.tables import MARKS, counted, tally_text
+
+PUBLISHED = {FULL: "Bagging", "eigcons": "EigCons", "oo": "OO", "epic": "EPIC"}
+ADDED = ("cs-omp", "auto", FAIR)
+SOLVERS = {"exact": "Exact", "sdp": "SDP", "eigcons": "EigCons"}
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """It needs a finished trial, and by then Tables I to III are done."""
+
+    reproduction: Reproduction
+
+    @cached_property
+    def plain(self) -> Summary:
+        """The paper names no test. A plain paired t-test is our guess at it."""
+        return Summary.of(self.reproduction.study, reference="eigcons", test="plain")
+
+    @cached_property
+    def corrected(self) -> Summary:
+        return Summary.of(self.reproduction.study, reference="eigcons")
+
+    @property
+    def ours(self) -> pd.DataFrame:
+        """(data sets, methods) mean errors."""
+        return self.plain.errors
+
+    @cached_property
+    def theirs(self) -> pd.DataFrame:
+        """Like `ours`, on the same data sets."""
+        return self._table_5.pivot(index="dataset", columns="method", values="error")
+
+    @cached_property
+    def _table_5(self) -> pd.DataFrame:
+        table = published.table_5()
+        return table[table["dataset"].isin(self.ours.index)]
+
+    @property
+    def figure_sets(self) -> list[str]:
+        return [name for name in paper_sets(figures_only=True) if name in self.ours.index]
+
+    def their_tally(self, method: str) -> tuple[int, ...]:
+        verdicts = self._table_5.loc[self._table_5["method"] == method, "verdict"].tolist()
+        return tuple(verdicts.count(each) for each in VERDICTS)
+
+    @cached_property
+    def small(self) -> pd.DataFrame:
+        """Table I's problems: (repeats, field by method)."""
+        solved = pd.DataFrame(self.reproduction.solved)
+        return solved[solved["members"] == SMALL].pivot(index="repeat", columns="method")
+
+    @cached_property
+    def large(self) -> pd.DataFrame:
+        """Those of Tables II and III: (members by repeat, field by method)."""
+        solved = pd.DataFrame(self.reproduction.solved)
+        return solved[solved["members"] > SMALL].pivot(
+            index=["members", "repeat"], columns="method"
+        )
+
+    def extent(self) -> str:
+        """How much was run, beside how much the paper ran."""
+        by_trials: dict[int, list[str]] = {}
+        for name, record in self.reproduction.study.records.items():
+            by_trials.setdefault(len(record.trials), []).append(name)
+        ran = " and ".join(
+            f"{counted(trials, 'trial')} on {counted(len(names), 'data set')}"
+            for trials, names in sorted(by_trials.items(), reverse=True)
+        )
+        return (
+            f"We ran {ran}, where the paper ran 50 on 38 (30 for its figures). A trial is six "
+            f"splits. Table I has {counted(self.reproduction.repeats, 'repeat')}, of the paper's 50."
+        )
+
+    def table_1(self) -> pd.DataFrame:
+        rows = []
+        for method, theirs in published.table_1().to_dict("index").items():
+            mistakes, exact = self.small["mistakes"][method], method == "exact"
+            spread = mistakes.std(ddof=min(1, len(mistakes) - 1))
+            rows.append(
+                {
+                    "Method": SOLVERS[str(method)],
+                    "Objective, paper": f"{theirs['objective']:.2f}",
+                    "Objective, ours": f"{self.small['objective'][method].mean():.2f}",
+                    "Mistakes, paper": f"{theirs['mistakes']:.2f} ± {theirs['mistakes_sd']:.2f}"
+                    * (not exact),
+                    "Mistakes, ours": f"{mistakes.mean():.2f} ± {spread:.2f}" * (not exact),
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def tables_2_and_3(self) -> pd.DataFrame:
+        means, rows = self.large.groupby("members").mean(), []
+        for theirs in published.tables_2_and_3().to_dict("records"):
+            members, method = theirs["members"], theirs["method"]
+            rows.append(
+                {
+                    "Members": str(members),
+                    "Method": SOLVERS[method],
+                    "Error, paper": f"{theirs['error']:.2%}",
+                    "Error, ours": f"{means['error'][method][members]:.2%}",
+                    "Seconds, paper": f"{theirs['seconds']:,.1f}",
+                    "Seconds, ours": f"{means['seconds'][method][members]:.4f}",
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def table_5(self, ours: Summary) -> pd.DataFrame:
+        """`ours` is the plain or the corrected summary."""
+        columns = {"Data set": [*self.ours.index, "Mean", "Win/tie/loss"]}
+        for method, label in PUBLISHED.items():
+            columns[f"{label}, paper"] = _column(self._table_5, method, self.their_tally(method))
+            columns[f"{label}, ours"] = _column(ours.table, method, ours.tally(method))
+        for method in (name for name in ADDED if name in self.ours):
+            columns[ours.labels[method]] = _column(ours.table, method, ours.tally(method))
+        return pd.DataFrame(columns)
+
+    def note_5(self, ours: Summary) -> str:
+        return (
+            "Test error in %, keeping 30 of 100 trees. ⊕ marks a win for EigCons against that "
+            "column, ⊙ a tie and ⊖ a loss. The paper's marks are as published, from a test that "
+            f"it does not name. Ours are by {TESTS[ours.test]}, and fewer trials give more ties."
+        )
+
+    def caveats(self) -> list[str]:
+        guessed = {name: why for name, why in published.CAVEATS.items() if name in self.ours.index}
+        return [
+            "Our trees are scikit-learn's CART, with no pruning of branches and with nominal "
+            "columns one-hot encoded. The paper's are Weka's C4.5, so errors differ even before "
+            "any member is dropped.",
+            "The paper's arrhythmia, balloons, heart-h and hypothyroid are not bundled. Published "
+            "means and counts here are over the data sets that we ran.",
+            "Our thirds are stratified, and two splits of a trial share one training.",
+            *(f"On {name}, {why}." for name, why in guessed.items()),
+        ]
+
+
+def _column(table: pd.DataFrame, method: str, tally: tuple[int, ...]) -> list[str]:
+    rows = table[table["method"] == method].sort_values("dataset")
+    cells = zip(rows["error"], rows["verdict"], strict=True)
+    texts = [f"{100 * error:.2f} {MARKS[verdict]}".rstrip() for error, verdict in cells]
+    return [*texts, f"{100 * rows['error'].mean():.2f}", tally_text(tally)]

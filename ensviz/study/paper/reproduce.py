@@ -1,0 +1,125 @@
+"""Run the paper's experiments in a folder, and read them back."""
+
+import json
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from ensviz.errors import InputError, unknown
+from ensviz.settings import Settings
+from ensviz.study.archive import FORMAT, check_format, pack, reading
+from ensviz.study.folder import Folder, open_study
+from ensviz.study.paper.solvers import SMALL, Solved, problems, solve
+from ensviz.study.plan import MOST_TRIALS, Plan
+from ensviz.study.results import Study
+from ensviz.study.runner import Progress, Report, run_study
+from ensviz.study.workers import Failure, Workers
+from ensviz.tables import catalogue, load_dataset
+
+METHODS = ("eigcons", "oo", "epic", "cs-omp", "auto", "unpruned")
+SHIPPED = Path(__file__).parent
+_SOLVERS, _ARCHIVE = "solvers.json", "study.zip"
+
+
+def paper_sets(figures_only: bool = False) -> list[str]:
+    entries = catalogue().values()
+    return [each.name for each in entries if (each.in_figures if figures_only else each.in_paper)]
+
+
+def paper_plan(trials: int, figure_trials: int | None = None, names: Sequence[str] = ()) -> Plan:
+    """Table V and the figures, on `names` or else on every bundled set of the paper."""
+    for name in set(names).difference(paper_sets()):
+        raise unknown("data set of the paper", name, paper_sets())
+    special = {} if figure_trials is None else dict.fromkeys(paper_sets(True), figure_trials)
+    data = [(load_dataset(n), special.get(n, trials)) for n in set(names or paper_sets())]
+    return Plan.of(Settings(methods=METHODS, members=100, ratio=0.3, fair=True), data)
+
+
+def reproduce(
+    plan: Plan, repeats: int, folder: Folder, workers: Workers, report: Report = lambda _: None
+) -> None:
+    """Tables I to III, and then the study. Like any study, it resumes."""
+    if not 1 <= repeats <= MOST_TRIALS:
+        raise InputError(f"Repeats must be from 1 to {MOST_TRIALS:,}, not {repeats}.")
+    folder.begin(plan)
+    wanted, solved = problems(repeats), _read_solved(folder.path)
+    known = {(each.members, each.repeat) for each in solved}
+    tasks = {key: partial(solve, *key) for key in wanted if key not in known}
+    with closing(workers.run(tasks)) as outcomes:
+        for done, (_, outcome) in enumerate(outcomes, len(wanted) - len(tasks) + 1):
+            if isinstance(outcome, Failure):
+                raise InputError(f"Tables I to III could not be run. {outcome.why}")
+            solved += outcome
+            _write_solved(solved, folder)
+            report(Progress(done, len(wanted), what="problems of Tables I to III"))
+    run_study(plan, [load_dataset(each.name) for each in plan.data], folder, workers, report)
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    study: Study
+    solved: Sequence[Solved]
+
+    @classmethod
+    def open(cls, path: Path) -> "Reproduction":
+        """From the folder that `reproduce` wrote."""
+        study = Folder(path).load()
+        if set(study.plan.ids) != set(METHODS) or not (path / _SOLVERS).exists():
+            raise InputError(f"{path} was not written by ensviz reproduce.")
+        return cls(study, _read_solved(path))
+
+    @property
+    def repeats(self) -> int:
+        return len({each.repeat for each in self.solved if each.members == SMALL})
+
+    def command(self) -> str:
+        """The command line that gives these results."""
+        trials = {each.name: each.trials for each in self.study.plan.data}
+        in_figures = {trials[name] for name in paper_sets(True) if name in trials}
+        others = {trials[name] for name in trials if name not in paper_sets(True)} or in_figures
+        words = [] if set(trials) == set(paper_sets()) else list(trials)
+        words += ["--out", "DIR", "--trials", str(max(others))]
+        if in_figures - others:
+            words += ["--figure-trials", str(max(in_figures))]
+        return " ".join(["ensviz reproduce", *words, "--repeats", str(self.repeats)])
+
+
+@cache
+def shipped() -> Reproduction:
+    """Our own run, which travels with the package."""
+    return Reproduction(open_study(SHIPPED / _ARCHIVE), _read_solved(SHIPPED))
+
+
+def ship(source: Path, target: Path = SHIPPED) -> Reproduction:
+    """Store a run as the shipped one, cut back to the trials that every data set has finished."""
+    found, folder = Reproduction.open(source), Folder(source)
+    plan, trials = found.study.plan, {}
+    names = [each.name for each in plan.data]
+    for in_figures in (True, False):
+        group = [name for name in names if catalogue()[name].in_figures == in_figures]
+        whole = 0
+        while group and all(folder.unit(plan, name, whole) for name in group):
+            whole += 1
+        trials |= dict.fromkeys(group, whole)
+    if not all(trials.values()):
+        raise InputError(f"{source} has not yet finished a trial on every data set.")
+    study = replace(folder.load(plan.with_trials(trials)), failures={})
+    Folder(target).write(_ARCHIVE, [pack(study)])
+    _write_solved(found.solved, Folder(target))
+    return Reproduction(study, found.solved)
+
+
+def _read_solved(path: Path) -> list[Solved]:
+    if not (path / _SOLVERS).exists():
+        return []
+    with reading(str(path / _SOLVERS)):
+        stored = json.loads((path / _SOLVERS).read_bytes())
+        check_format(stored, str(path / _SOLVERS))
+        return [Solved(**each) for each in stored["solved"]]
+
+
+def _write_solved(solved: Sequence[Solved], folder: Folder) -> None:
+    rows = [asdict(each) for each in sorted(solved, key=lambda each: (each.members, each.repeat))]
+    folder.write(_SOLVERS, [json.dumps({"format": FORMAT, "solved": rows}).encode()])

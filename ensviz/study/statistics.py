@@ -1,0 +1,121 @@
+"""Is a difference more than chance? On one data set, and across many."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+
+from ensviz.arrays import Floats
+from ensviz.errors import unknown
+
+LEVEL = 0.05
+TESTS = {"corrected": "Nadeau and Bengio's corrected t-test", "plain": "a plain paired t-test"}
+# A third of the rows test, and the pruning third counts as training.
+_TEST_TO_TRAIN = 1 / 2
+
+
+def check_test(test: str) -> None:
+    if test not in TESTS:
+        raise unknown("test", test, TESTS)
+
+
+def paired_p(differences: Floats, test: str = "corrected") -> float:
+    """The two-sided p-value that the differences, one a split, have a mean of 0.
+
+    Splits reuse rows, so their differences are correlated. Nadeau and Bengio (2003) allow for
+    that with t = mean / sqrt((1/J + n_test/n_train) variance). The plain test has only the 1/J.
+    """
+    mean, variance, J = differences.mean(), differences.var(ddof=1), differences.size
+    if variance == 0:
+        return float(mean == 0)
+    overlap = _TEST_TO_TRAIN if test == "corrected" else 0.0
+    t = mean / np.sqrt((1 / J + overlap) * variance)
+    return float(2 * stats.t.sf(abs(t), J - 1))
+
+
+def holm(p: Floats) -> Floats:
+    """p-values raised so that the chance of any false alarm among them is at most the level."""
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Methods compared across data sets, after Demšar (2006)."""
+
+    names: tuple[str, ...]  # best first
+    ranks: Floats  # the mean rank of each, where 1 is the lowest error
+    n_sets: int
+    friedman_p: float
+    pair_p: Floats  # (names, names) Wilcoxon's signed-rank test, with Holm's correction
+
+    @property
+    def critical_difference(self) -> float:
+        """The gap in mean rank that Nemenyi's test would call significant."""
+        k = len(self.names)
+        q = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) / np.sqrt(2)
+        return float(q * np.sqrt(k * (k + 1) / (6 * self.n_sets)))
+
+    @property
+    def sets_needed(self) -> int:
+        """With fewer data sets, even a win on all of them is not significant after Holm."""
+        pairs = len(self.names) * (len(self.names) - 1) / 2
+        return int(np.log2(2 * pairs / LEVEL)) + 1
+
+    def differ(self, first: int, second: int) -> bool:
+        return bool(self.friedman_p < LEVEL and self.pair_p[first, second] < LEVEL)
+
+    def groups(self) -> list[tuple[int, int]]:
+        """The first and last place of each longest run in which no two methods differ."""
+        found: list[tuple[int, int]] = []
+        for first in range(len(self.names)):
+            last = first
+            while last + 1 < len(self.names) and not any(
+                self.differ(each, last + 1) for each in range(first, last + 1)
+            ):
+                last += 1
+            if last > first and (not found or last > found[-1][1]):
+                found.append((first, last))
+        return found
+
+
+def rank(names: list[str], errors: Floats) -> Ranking:
+    """Compare the columns of `errors` (data sets, methods)."""
+    errors = errors.round(12)  # equal means that were summed in another order still tie
+    ranks = stats.rankdata(errors, axis=1)
+    order = np.argsort(ranks.mean(axis=0), kind="stable")
+    first, second = np.array(list(combinations(range(len(names)), 2))).T
+    gaps = (errors[:, order[first]] - errors[:, order[second]]).round(12)
+    pair_p = np.ones((len(names), len(names)))
+    pair_p[first, second] = pair_p[second, first] = holm(np.array([*map(wilcoxon_p, gaps.T)]))
+    ordered = tuple(names[each] for each in order)
+    return Ranking(ordered, ranks.mean(axis=0)[order], len(errors), _friedman_p(ranks), pair_p)
+
+
+def wilcoxon_p(differences: Floats) -> float:
+    """The exact two-sided signed-rank test, with zeros dropped.
+
+    SciPy's is exact with ties only by listing every pattern of signs, which is too slow for a
+    page. Doubled ranks are whole numbers, so the chances of each sum can be built up instead.
+    """
+    signed = differences[differences != 0]
+    doubled = np.rint(2 * stats.rankdata(abs(signed))).astype(int)
+    chances = np.zeros(doubled.sum() + 1)
+    chances[0] = 1
+    for step in doubled:
+        chances = (chances + np.roll(chances, step)) / 2
+    smaller = min(doubled[signed > 0].sum(), doubled[signed < 0].sum())
+    return float(min(1.0, 2 * chances[: smaller + 1].sum()))
+
+
+def _friedman_p(ranks: Floats) -> float:
+    """With the correction for ties. Unlike SciPy's, it also takes two methods."""
+    k = ranks.shape[1]
+    centred = ranks - (k + 1) / 2
+    if not centred.any():
+        return 1.0
+    statistic = (k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
+    return float(stats.chi2.sf(statistic, k - 1))

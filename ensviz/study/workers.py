@@ -1,0 +1,146 @@
+"""Run tasks in this process, on this machine's cores, or on a Dask cluster."""
+
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Hashable, Mapping
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+
+from ensviz.errors import InputError
+
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Failure:
+    why: str
+
+
+_CRASH = Failure("Its worker process died, perhaps for lack of memory.")
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None  # None uses every core
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise InputError(f"Jobs must be 1 or more, or -1 for every core, not {self.jobs}.")
+
+    def run(self, tasks: Mapping[K, Callable[[], T]]) -> Generator[tuple[K, T | Failure]]:
+        """Each task's key and outcome, as it finishes. One that fails does not stop the rest."""
+        jobs = cpu_count() if self.jobs in (None, -1) else self.jobs
+        if self.scheduler and tasks:
+            yield from _on_cluster(tasks, self.scheduler)
+        elif jobs == 1 or not tasks:
+            yield from (_attempt(key, task) for key, task in tasks.items())
+        else:
+            yield from _on_cores(dict(tasks), jobs)
+
+
+def _attempt(key: K, task: Callable[[], T], parent: int | None = None) -> tuple[K, T | Failure]:
+    if parent not in (None, os.getpid()):
+        _end_with_parent(parent)
+    try:
+        # One thread everywhere: no oversubscription, and the same rounding for any number of jobs.
+        with threadpool_limits(1):
+            return key, task()
+    except InputError as error:
+        return key, Failure(str(error))
+    except Exception as error:
+        return key, Failure(f"{type(error).__name__}: {' '.join(str(error).split())}")
+
+
+@cache
+def _end_with_parent(parent: int) -> None:
+    """A killed study would otherwise leave its workers running."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere, an orphan keeps its parent's number
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_cores(todo: dict[K, Callable[[], T]], jobs: int) -> Generator[tuple[K, T | Failure]]:
+    # A crash takes down the whole pool and names no culprit. The oldest task is then tried alone.
+    alone = False
+    while todo:
+        batch = list(islice(todo.items(), 1 if alone else None))
+        with parallel_config("loky", inner_max_num_threads=1):
+            pool = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            outcomes = pool(delayed(_attempt)(key, task, os.getpid()) for key, task in batch)
+        try:
+            for key, outcome in outcomes:
+                del todo[key]
+                yield key, outcome
+            alone = False
+        except BrokenExecutor:
+            if alone:
+                del todo[batch[0][0]]
+                yield batch[0][0], _CRASH
+            alone = not alone
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # about the tasks that we abandon
+                outcomes.close()
+
+
+def _on_cluster(
+    tasks: Mapping[K, Callable[[], T]], address: str
+) -> Generator[tuple[K, T | Failure]]:
+    client = _connect(address)
+    from distributed import KilledWorker, as_completed
+
+    waiting, keys, running = iter(tasks.items()), {}, as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+
+    def top_up() -> None:
+        # Only a few tasks are out at a time, so memory is flat and workers may join later.
+        room = 2 * sum(client.nthreads().values()) + 2 - len(keys)
+        for key, task in islice(waiting, max(0, room)):
+            future = client.submit(_attempt, key, task, pure=False)
+            keys[future] = key
+            running.add(future)
+
+    with client:
+        try:
+            top_up()
+            for future in running:
+                key = keys.pop(future)
+                if future.status == "cancelled":
+                    raise ConnectionError
+                error = future.exception()
+                if error is None:
+                    yield future.result()
+                else:
+                    yield key, _CRASH if isinstance(error, KilledWorker) else Failure(repr(error))
+                top_up()
+        except OSError:
+            raise InputError(
+                f"Lost the scheduler at {address}: finished trials are kept, and the same "
+                "command resumes."
+            ) from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask: pip install 'ensviz[dask]'.") from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}.") from None
