@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ensviz.cli.inspect import inspect
 from ensviz.cli.predict import predict
 from ensviz.cli.run import methods, run
 from ensviz.cli.serve import serve
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(serve)
 app.command()(serve)
 app.command()(run)
+app.command()(inspect)
 app.command()(methods)
 app.command()(predict)
 app.command()(study)
