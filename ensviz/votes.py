@@ -1,7 +1,7 @@
 """Votes, selections of members, and the weighted vote with its one tie rule."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -68,13 +68,13 @@ class Votes:
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same members on some of the rows."""
-        classes, labels = self.classes, self.known_truth
-        return self.of(
-            classes[self.codes[rows]],
-            None if labels is None else classes[labels[rows]],
+        part = self.of(
+            self.codes[rows],
+            None if self.known_truth is None else self.known_truth[rows],
             None if self.features is None else self.features[rows],
             self.own_weights,
         )
+        return replace(part, classes=self.classes[part.classes])
 
     @property
     def n_rows(self) -> int:

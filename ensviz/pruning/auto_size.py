@@ -5,7 +5,6 @@ room to overfit. So the members are chosen afresh on most of the rows, and score
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,8 +31,6 @@ def choose_size(method: Method, votes: Votes, seed: int, **options: Any) -> int:
     sizes = candidate_sizes(method, votes.n_members)
     labelled = method.needs_labels and votes.known_truth is not None
     folds = deal(votes.truth if labelled else np.zeros(votes.n_rows, dtype=int), seed)
-    # Taking rows spells their labels out, and long labels would take gigabytes.
-    votes = replace(votes, classes=np.arange(votes.n_classes, dtype=votes.codes.dtype))
     losses = np.zeros(len(sizes))
     for index, held in enumerate(folds):
         with stage(None, index, len(folds)):
