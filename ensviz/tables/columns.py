@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ensviz import progress
 from ensviz.arrays import Floats
@@ -18,7 +19,7 @@ from ensviz.tables.options import ReadOptions
 from ensviz.tables.wording import counted, quoted
 
 Kind = Literal["numeric", "nominal"]
-IDENTIFIER = "an identifier"
+IDENTIFIER = "identifying the row"
 _LARGEST = float(np.finfo(np.float32).max)  # the learners work in single precision
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|row|key|uuid|no|nr|serial)$|^id[\W_]|^(row|record|case|sample|"
@@ -34,7 +35,7 @@ class Column:
     values: Floats  # (rows,) the cells as numbers, NaN where they are not
     notes: tuple[str, ...] = ()  # to be said if it is used as numbers
     doubt: str = ""  # why its numbers cannot be trusted until an option is set
-    left_out: str = ""  # why it is not used unless asked for, such as "an identifier"
+    left_out: str = ""  # why it is not used unless asked for, such as "free text"
     is_date: bool = False
     is_declared: bool = False  # the file itself lists its categories
 
@@ -54,17 +55,12 @@ def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[s
     if mark == "," and options.decimal is None:
         notes.append("Read commas in numbers as decimal marks: the decimal option changes that.")
         plain = [parse.plain_numbers(cells, mark) for cells in grid.columns]
-    read = []
-    for position, (cells, values) in enumerate(zip(grid.columns, plain, strict=True)):
+    given = [_given_name(name) for name in grid.names]
+    names = _unique(given, notes)
+    columns: list[Column] = []
+    for position in _occupied(grid):
         progress.checkpoint(position / len(plain))
-        if parse.tidy(grid.names[position]) or values is None or not np.isnan(values).all():
-            read.append((position, cells, values))
-    given = [_given_name(grid.names[position]) for position, _, _ in read]
-    columns = []
-    for name, label, (position, cells, values) in zip(
-        _unique(given, notes), given, read, strict=True
-    ):
-        progress.checkpoint()
+        name, cells, values = names[position], grid.columns[position], plain[position]
         if values is None:
             column = _from_texts(name, cells, mark, options)
         else:
@@ -75,8 +71,23 @@ def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[s
                 column, kind="nominal" if is_nominal else "numeric", is_declared=is_nominal
             )
         column = _finite(column)
-        columns.append(replace(column, left_out=_why_unused(column, not columns, bool(label))))
+        left_out = _why_unused(column, not columns, bool(given[position]))
+        columns.append(replace(column, left_out=left_out))
     return columns, notes
+
+
+def _occupied(grid: Grid) -> list[int]:
+    """Where the columns are. With no header, an empty one inside the table keeps its place."""
+    filled = [
+        position
+        for position, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True))
+        if name or not pa.types.is_string(cells.type) or not _is_blank(cells)
+    ]
+    return filled if any(grid.names) or not filled else list(range(filled[0], filled[-1] + 1))
+
+
+def _is_blank(cells: Cells) -> bool:
+    return not pc.not_equal(pc.ascii_trim_whitespace(cells), "").true_count
 
 
 def _given_name(name: str) -> str:
@@ -192,7 +203,8 @@ def _why_text_is_unused(column: Column) -> str:
     filled = np.array([text not in parse.BLANKS for text in texts])
     rows, different = filled[codes].sum(), len(set(texts) - parse.BLANKS)
     if different > max(20, rows / 2) or different == len(codes) >= 10:
-        return "free text" if sum(" " in text for text in texts) > len(texts) / 2 else IDENTIFIER
+        is_prose = sum(" " in text for text in texts) > len(texts) / 2
+        return "free text" if is_prose else IDENTIFIER
     return IDENTIFIER if different == len(codes) and _ID_NAME.search(column.name) else ""
 
 

@@ -9,15 +9,19 @@ from itertools import chain, islice
 import pyarrow as pa
 
 from ensviz.errors import InputError
-from ensviz.tables.cells import is_number, tidy
+from ensviz.tables.cells import decimal_mark, is_number, tidy
 from ensviz.tables.grid import Cells, Grid, gather_columns, split_columns
-from ensviz.tables.layout import Row, find_layout, usual_width
+from ensviz.tables.layout import Layout, Row, find_layout, usual_width
 from ensviz.tables.options import Limits, ReadOptions
 from ensviz.tables.text import LONGEST_LINE, lines_of
 from ensviz.tables.wording import counted, quoted
 
 _MARKS = "\t;|, "  # on a tie the earlier wins, as it is less likely to be part of a cell
 _END = "\0"  # follows the last line, so that a quote left open shows; no text holds it
+
+
+class _OpenQuoteError(InputError):
+    """Harmless at the end of a sample, which may stop inside a cell."""
 
 
 def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
@@ -35,6 +39,17 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
     names = [] if layout.header is None else rows[layout.header]
     names = _fit_names(names, rows[layout.start :])
 
+    notes = _guesses(rows, layout, mark, options)
+    above = records[layout.start - 1][0] if layout.start else 0
+    start = skipped + sum(len(line.encode()) for line in head[:above])
+    columns = _regular_columns(data, start, len(names), mark, limits)
+    if columns is None:
+        body = _records(islice(lines_of(data), skip + above, None), mark, skip + above)
+        columns = gather_columns(_even_rows(body, len(names), notes), len(names), limits)
+    return Grid(names, columns, notes)
+
+
+def _guesses(rows: list[Row], layout: Layout, mark: str, options: ReadOptions) -> list[str]:
     notes = []
     if unused := [r for i, r in enumerate(rows[: layout.start]) if r and i != layout.header]:
         notes.append(
@@ -43,14 +58,16 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
         )
     if layout.header is None and options.header is None:
         notes.append("Read the first row as data: if it holds names, set the header option.")
-
-    above = records[layout.start - 1][0] if layout.start else 0
-    start = skipped + sum(len(line.encode()) for line in head[:above])
-    columns = _regular_columns(data, start, len(names), mark, limits)
-    if columns is None:
-        body = _records(islice(lines_of(data), skip + above, None), mark, skip + above)
-        columns = gather_columns(_even_rows(body, len(names), notes), len(names), limits)
-    return Grid(names, columns, notes)
+    # Semicolons come from countries where 1.234 is over a thousand.
+    if mark == ";" and options.decimal is None:
+        cells = list(chain.from_iterable(rows[layout.start :]))
+        doubtful = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell)]
+        if doubtful and decimal_mark(cells) is None:
+            notes.append(
+                f"Read the point in {quoted(doubtful[0])} as a decimal mark: if it marks "
+                "thousands, set the decimal option to ','."
+            )
+    return notes
 
 
 def _head(lines: Iterable[str]) -> list[str]:
@@ -82,19 +99,13 @@ def _records(lines: Iterable[str], mark: str, above: int = 0) -> Iterator[tuple[
     raise _OpenQuoteError(f"Line {done + 1:,} opens a quote that never closes, or is too long.")
 
 
-class _OpenQuoteError(InputError):
-    pass
-
-
 def _sample(head: list[str], mark: str) -> list[tuple[int, Row]]:
     records = []
-    try:
+    with suppress(_OpenQuoteError):
         for line, row in _records(head, mark):
             cells = [tidy(cell) for cell in row]
             is_markup = re.fullmatch(r"```\w*|sep=.?", mark.join(cells).rstrip(mark))
             records.append((line, cells if any(cells) and not is_markup else []))
-    except _OpenQuoteError:
-        pass  # the sample may end inside a cell, and a real fault shows when the body is read
     return records
 
 

@@ -63,7 +63,11 @@ class _Body:
     def is_wordy(self, row: Row) -> bool:
         """Surely not data: words where numbers belong, and no category that comes again."""
         numbers, words, recurs = self.split(row)
-        return bool(words) and not numbers and not any(recurs)
+        return not numbers and not any(recurs) and (bool(words) or _is_units(row))
+
+
+def _is_units(row: Row) -> bool:
+    return all(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in row if cell)
 
 
 def _mostly_numbers(column: tuple[str, ...]) -> bool:

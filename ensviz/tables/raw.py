@@ -18,7 +18,7 @@ from ensviz.tables.wording import listed, quoted
 _SURE = ("class", "target", "label", "ytrue", "truth", "trueclass", "truelabel", "groundtruth")
 _LIKELY = (
     *("classes", "labels", "classlabel", "true", "actual", "y", "outcome", "species"),
-    *("diagnosis", "survived", "churn", "response"),
+    *("diagnosis", "survived", "churn", "response", "result"),
 )
 
 

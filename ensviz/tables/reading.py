@@ -64,7 +64,10 @@ def read_table(
 
 
 def read_features(path: Source, columns: Mapping[str, Kind], **options: Any) -> pd.DataFrame:
-    """These columns of every data row, read as `read_table` would. No target is needed."""
+    """These columns of every data row, read as `read_table` would. No target is needed.
+
+    The result's `attrs["notes"]` say what was decided.
+    """
     data, name = _contents(path)
     reading = ReadOptions(**options)
     raw = parse_table(data, name, reading)
@@ -75,8 +78,11 @@ def read_features(path: Source, columns: Mapping[str, Kind], **options: Any) -> 
             other = parse_table(data, name, replace(reading, header=not unnamed))
             if not _absent(other, columns):
                 raw = other
-    pairs = zip(columns.items(), _named(raw, columns), strict=True)
-    return pd.DataFrame({name: _feature(column, kind) for (name, kind), column in pairs})
+    pairs = list(zip(columns.items(), _named(raw, columns), strict=True))
+    table = pd.DataFrame({name: _feature(column, kind) for (name, kind), column in pairs})
+    said = [note for (_, kind), column in pairs if kind == "numeric" for note in column.notes]
+    table.attrs["notes"] = (*raw.notes, *said)
+    return table
 
 
 def _absent(raw: RawTable, names: Mapping[str, Kind]) -> list[str]:

@@ -4,10 +4,12 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ensviz import progress
 from ensviz.errors import InputError
 from ensviz.tables.wording import quoted
 
 LONGEST_LINE = 2**20
+_MOST_LINES = 2_000_000  # empty ones are not rows, but they take time
 # Tried before the rest, which a short file often fits just as well by chance.
 _USUAL = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -18,7 +20,9 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     if encoding is None and not _is_utf8(data):
         encoding = _guess_encoding(data)
         if not encoding.startswith("utf"):
-            notes.append(f"Read the text as {encoding}: if letters look wrong, set the encoding.")
+            notes.append(
+                f"Read the text as {encoding}: if letters look wrong, set the encoding option."
+            )
     if encoding is not None:
         try:
             data = data.decode(encoding).encode()
@@ -54,4 +58,8 @@ def lines_of(data: bytes) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
         if len(line) == LONGEST_LINE:
             raise InputError(f"Line {number:,} is longer than the limit of a million characters.")
+        if number > _MOST_LINES:
+            raise InputError(f"The file has more than the limit of {_MOST_LINES:,} lines.")
+        if number % 1000 == 0:
+            progress.checkpoint()
         yield line

@@ -39,7 +39,7 @@ def read_workbook(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
         raise InputError(f"Sheet {quoted(sheet)} is empty.")
     grid = read_delimited(text.replace(b"\0", b""), replace(options, delimiter=","), limits)
     if len(sheets) > 1 and options.sheet is None:
-        note = f"Read sheet {quoted(sheet)} of {listed(sheets)}: the sheet option picks another."
+        note = f"Read sheet {quoted(sheet)}, one of {len(sheets)}: the sheet option picks another."
         grid.notes.insert(0, note)
     return replace(grid, sheets=sheets, sheet=sheet)
 

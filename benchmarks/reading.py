@@ -1,0 +1,74 @@
+"""Reading a 50 MB CSV against `pandas.read_csv`, and how soon a file past the limits is refused."""
+
+import gzip
+import io
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import median_seconds, report
+from ensviz import read_table
+from ensviz.errors import InputError
+
+MEGABYTE = 2**20
+
+
+def numbers(rows: int, columns: int) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(rows, columns)).round(5)).add_prefix("x")
+    return table.assign(label=rng.choice(["red", "green", "blue"], rows))
+
+
+def mixed(rows: int) -> pd.DataFrame:
+    """As a survey is: an identifier, measurements with gaps, counts and categories."""
+    rng = np.random.default_rng(0)
+    table = numbers(rows, 24)
+    table.iloc[:, :24] = table.iloc[:, :24].mask(rng.random((rows, 24)) < 0.05)
+    for number in range(10):
+        table[f"count{number}"] = rng.integers(1000, size=rows)
+        table[f"town{number}"] = rng.choice(["Leeds", "Köln", "Paris, Texas", "Oslo"], rows)
+    return table.rename_axis("id").reset_index()
+
+
+def save(table: pd.DataFrame, path: Path, **dialect: str) -> None:
+    """Repeat the rows to fill 50 MB, which is much quicker than formatting that many numbers."""
+    head, _, body = table.to_csv(index=False, na_rep="NA", **dialect).encode().partition(b"\n")
+    path.write_bytes(head + b"\n" + body * round(50 * MEGABYTE / len(body)))
+
+
+def refuse(data: bytes) -> None:
+    with suppress(InputError):
+        read_table(io.BytesIO(data))
+        raise SystemExit("A file past the limits was read.")
+
+
+def main() -> None:
+    cases = {
+        "50 numeric columns": (numbers(20_000, 50), {}),
+        "mixed columns with gaps": (mixed(20_000), {}),
+        "1,999 numeric columns": (numbers(500, 1_999), {}),
+        "semicolons and decimal commas": (numbers(20_000, 50), {"sep": ";", "decimal": ","}),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        for name, (table, dialect) in cases.items():
+            save(table, path, **dialect)
+            theirs = median_seconds(partial(pd.read_csv, path, **dialect), 3)
+            ours = median_seconds(partial(read_table, path), 3)
+            report(f"50 MB, {name}", ours, "s")
+            report("  against pandas.read_csv", ours / theirs, "times", at_most=2)
+    past_limits = {
+        "2 GB in a small gzip file": gzip.compress(b"1,a\n" * MEGABYTE) * 512,
+        "10 million rows": b"x,class\n" + b"1,a\n2,b\n" * 5_000_000,
+        "100,000 columns": (b"1," * 100_000 + b"a\n") * 100,
+    }
+    for name, data in past_limits.items():
+        report(f"Refusing {name}", median_seconds(partial(refuse, data), 3), "s")
+
+
+if __name__ == "__main__":
+    main()
