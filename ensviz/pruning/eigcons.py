@@ -9,6 +9,7 @@ from numpy.random import Generator
 from ensviz.arrays import Floats, Ints
 from ensviz.errors import unknown
 from ensviz.progress import checkpoint
+from ensviz.pruning.limits import check_effort
 from ensviz.pruning.objective import overlap
 from ensviz.pruning.registry import method
 from ensviz.pruning.ties import lowest, ranking
@@ -111,6 +112,7 @@ def improve_by_swaps(T: Floats, members: Ints) -> Ints:
     our_choice="It stops where no single exchange helps, which need not be the optimum.",
 )
 def eigcons_swap(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    check_effort("eigcons-swap", 1.1e-8 * len(sizes) * votes.n_members**2, "the number of members")
     T = overlap(votes)
     return [
         Selection.of(improve_by_swaps(T, start.members)) for start in eigcons(votes, sizes, rng)

@@ -73,8 +73,8 @@ def _checked_scorer(method_id: str, votes: Votes, population: int, generations: 
     check_count("generations", generations)
     scorer = VoteScorer(votes)
     m, duels = votes.n_members, len(scorer.rows)
-    a_set = duels * (4e-9 + 4e-11 * m) + 1e-9 * votes.n_rows + 5e-8 * m
-    seconds = generations * (2e-4 + 1e-9 * duels * m + population * a_set)
+    a_set = duels * (1e-8 + 4e-11 * m) + 1e-9 * votes.n_rows + 5e-8 * m
+    seconds = generations * (2e-4 + 2e-9 * duels * m + population * a_set)
     check_effort(method_id, seconds, "the number of members or rows, population or generations")
     return scorer
 
@@ -91,7 +91,7 @@ def _summing_to_one(weights: Floats) -> Floats:
 
 
 def _at_least_the_mean(weights: Floats) -> Bools:
-    return weights * weights.shape[1] >= 1 - TIE
+    return np.asarray(weights * weights.shape[1] >= 1 - TIE)
 
 
 def _flip(bits: Floats, rng: Generator) -> Floats:

@@ -22,8 +22,8 @@ _OVERSHOOT = 3.0
 
 def annealed_distances(K: Floats) -> Iterator[Floats]:
     """(centres, points) squared distances for 1, 2, ... centres, until no cluster can split."""
-    belonging, beta = np.ones((1, len(K))), 0.0
-    centres = belonging / len(K)
+    belonging: Floats = np.ones((1, len(K)))
+    centres, beta = belonging / len(K), 0.0
     for _ in range(len(K)):
         distances = squared_distances(K, centres)
         yield distances

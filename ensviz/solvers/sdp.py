@@ -79,8 +79,13 @@ def _minimise(T: Floats, k: int, V: Floats, multiplier: float, tolerance: float)
         slope -= np.einsum("ij,ij->i", slope, unit)[:, None] * unit
         return float(value), (slope / lengths).ravel()
 
-    options = {"maxiter": _STEPS_A_ROUND, "gtol": tolerance, "ftol": 0.0, "maxcor": 5}
-    found = minimize(lagrangian, V.ravel(), jac=True, method="L-BFGS-B", options=options)
+    found = minimize(
+        lagrangian,
+        V.ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": _STEPS_A_ROUND, "gtol": tolerance, "ftol": 0.0, "maxcor": 5},
+    )
     return _unit_rows(found.x.reshape(V.shape))
 
 

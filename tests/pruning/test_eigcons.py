@@ -3,7 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from ensviz.errors import InputError
+from ensviz.errors import InputError, NotApplicableError
 from ensviz.pruning import prune, prune_path
 from ensviz.pruning.eigcons import power_iterates, relaxed_objective, relaxed_scores
 from ensviz.pruning.objective import objective_value, overlap
@@ -101,3 +101,8 @@ def test_swaps_match_a_search_of_every_exchange():
                 kept, changed = best, changed + 1
             assert set(swapped[size].members) == kept
     assert changed > 5
+
+
+def test_swaps_refuse_a_whole_curve_that_would_take_too_long():
+    with pytest.raises(NotApplicableError, match="lower the number of members"):
+        prune_path(*pool(0, members=2000, rows=6), "eigcons-swap")
