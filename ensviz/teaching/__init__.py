@@ -1,0 +1,1 @@
+"""Lessons, the playground and the glossary: their text, arithmetic and scenes."""
