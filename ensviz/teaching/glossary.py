@@ -2,7 +2,7 @@
 
 GLOSSARY: dict[str, str] = {
     "ensemble": "A group of classifiers that answer together, by voting.",
-    "member": "One classifier in an ensemble. Members are numbered from 0, in the order of training.",
+    "member": "One classifier in an ensemble. Members are numbered from 0, as they were trained.",
     "bagging": (
         "Training each member on its own random resample of the training rows, "
         "so that the members make different mistakes."
