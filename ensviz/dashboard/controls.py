@@ -33,11 +33,11 @@ def sidebar() -> None:
         if trains:
             members, seed = st.columns(2)
             with members:
-                _number("members", "Members", most=server.limits.members, step=25)
+                number("members", "Members", most=server.limits.members, step=25)
             with seed:
-                _number("seed", "Seed")
+                number("seed", "Seed")
         else:
-            _number("seed", "Seed")
+            number("seed", "Seed")
         _methods(settings)
         if not state.presenting():
             _section("Diagrams", _diagrams)
@@ -122,9 +122,9 @@ def _diagrams() -> None:
     _choice("pair_error", "Pair error in the wheel", "Weighted as the two members vote, or not.")
     spins, split = st.columns(2)
     with spins:
-        _number("spins", "Spins", step=50)
+        number("spins", "Spins", step=50)
     with split:
-        _number("split", "Split")
+        number("split", "Split")
 
 
 def _advanced(settings: Settings, trains: bool) -> None:
@@ -138,7 +138,7 @@ def _advanced(settings: Settings, trains: bool) -> None:
         learners = {name: LEARNERS[name] for name in learners_for(settings.ensemble)}
         _menu("learner", "Base learner", learners)
         if settings.learner == "tree":
-            _number("depth", "Tree depth", placeholder="No limit")
+            number("depth", "Tree depth", placeholder="No limit")
         _switch("fair", "Fair baseline", "The full ensemble, trained on the pruning rows too.")
     else:
         halves = {each: text.partition(":")[2] for each, text in shares.items() if each[0] == 1}
@@ -185,7 +185,7 @@ def _switch(name: str, label: str, why: str) -> None:
     st.toggle(label, help=why, **_current(name))
 
 
-def _number(name: str, label: str, most: int | None = None, **extra: Any) -> None:
+def number(name: str, label: str, most: int | None = None, **extra: Any) -> None:
     low, high = RANGES[name]
     value = getattr(state.settings(), name)
     # A link may ask for more than this server allows. The page says so, and the box must hold it.

@@ -1,2 +1,154 @@
-def show(result):
-    pass
+"""Below the fold of the main screen. Only the open tab is worked out."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from ensviz.dashboard import controls, state, viewer
+from ensviz.dashboard.server import server
+from ensviz.ensembles import describe_member
+from ensviz.escape import for_markdown
+from ensviz.experiment import Result
+from ensviz.experiment.optimum import MOST_SDP_MEMBERS, optimum_table
+from ensviz.figures.members import map_panel
+from ensviz.figures.ratios import ratio_panels
+from ensviz.figures.scene import Scene
+from ensviz.figures.tree import tree_panel
+from ensviz.pruning import Method, all_methods
+from ensviz.summary import about_member, keep_text, member_table, over_splits, readable_table
+from ensviz.teaching.glossary import GLOSSARY
+
+
+def show(result: Result) -> None:
+    views: dict[str, Callable[[Result], None]] = {
+        "Table": _table,
+        "Members": _members,
+        "Ratios": _ratios,
+        "Optimum": _optimum,
+        "About the methods": _cards,
+        "Downloads": _downloads,
+    }
+    tabs = st.tabs(list(views), key="details", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(result)
+
+
+def _text_table(table: pd.DataFrame) -> None:
+    st.table(table.map(for_markdown), border="horizontal", hide_index=True)
+
+
+def _table(result: Result) -> None:
+    settings, shown = result.settings, result.shown
+    with st.container(horizontal=True, vertical_alignment="center"):
+        kept = keep_text(result, settings.size)
+        st.markdown(f"**Keep {kept}**, {over_splits(result)}", help=GLOSSARY["pruning ratio"])
+        if shown is not None:
+            st.button(
+                f"Pin {for_markdown(shown.label)} at {settings.size}",
+                help="It stays in the diagrams and the table while you move on.",
+                on_click=state.change,
+                kwargs={"pin": (shown.id, settings.ratio)},
+            )
+        if settings.pin:
+            st.button("Unpin", on_click=state.change, kwargs={"pin": None})
+    _text_table(readable_table(result))
+    st.caption(
+        "SD is the spread between splits: a difference much smaller than it may be chance, which "
+        "a study can settle. Pruning time is for the whole curve on one split."
+    )
+
+
+def _members(result: Result) -> None:
+    settings = result.settings
+
+    def pick(event: viewer.Event) -> None:
+        if isinstance(event.x, int | float):
+            member = round(event.x)
+            state.change(member=None if member == settings.member else member)
+
+    scene = viewer.cached(("members", result.key()), lambda: Scene([map_panel(result)]))
+    viewer.show(scene, "members", on_event=pick)
+    member = settings.member if (settings.member or 0) < settings.members else None
+    choice, words = st.columns([1, 5], vertical_alignment="bottom")
+    with choice:
+        controls.number("member", "Member", most=settings.members - 1, placeholder="None")
+    if member is not None:
+        words.markdown(for_markdown(about_member(result, member)))
+        _tree(result, member)
+    listing = st.expander("Errors and weights as numbers", key="weights", on_change="rerun")
+    if listing.open:
+        listing.dataframe(member_table(result), hide_index=True)
+
+
+def _tree(result: Result, member: int) -> None:
+    settings, dataset, fold = result.settings, result.dataset, result.fold
+
+    def build() -> Scene:
+        tree = describe_member(dataset, fold.split.train, settings.recipe, settings.seed, member)
+        classes = [str(label) for label in dataset.classes]
+        return Scene([] if tree is None else [tree_panel(tree, member, classes)])
+
+    viewer.show(viewer.cached(("tree", fold.key, member), build), "tree")
+
+
+def _ratios(result: Result) -> None:
+    def take(event: viewer.Event) -> None:
+        if event.y in range(len(result.methods)) and isinstance(event.custom, int):
+            method = result.methods[int(event.y)]
+            state.change(show=method.id, ratio=result.settings.ratio_for(event.custom))
+
+    key = ("ratios", result.key("ratio", "member", "pin"))
+    viewer.show(viewer.cached(key, lambda: Scene(ratio_panels(result))), "ratios", on_event=take)
+
+
+def _optimum(result: Result) -> None:
+    key = ("optimum", result.key("member", "pin", "show"))
+    table = server.cache.fetch(key, lambda: optimum_table(result))
+    source = "SDP's" if result.settings.members <= MOST_SDP_MEMBERS else "EigCons's"
+    st.markdown(
+        "EigCons and SDP minimise $w^\\top T w$: the members' errors plus the errors that they "
+        "share. No set of the same size can score below the bound, which comes from the dual of "
+        f"{source} relaxation. These are split {result.split + 1}'s pruning rows.",
+        help=GLOSSARY["lower bound"],
+    )
+    gaps = ["" if pd.isna(gap) else f"{gap:.2%}" for gap in table["gap"]]
+    columns = {
+        "Method": table["method"],
+        "Size": table["members"],
+        "Objective": table["objective"].map("{:,.3f}".format),
+        "Lower bound": table["bound"].map("{:,.3f}".format),
+        "Above the optimum by at most": gaps,
+    }
+    _text_table(pd.DataFrame(columns))
+    st.caption(
+        "Selections with unequal weights are left out, as the objective does not cover them. "
+        "A lower objective does not promise a lower test error."
+    )
+
+
+def _cards(result: Result) -> None:
+    every = st.toggle("Show every method")
+    methods = [m for m in all_methods() if every or m.id in result.settings.methods]
+    for start in range(0, len(methods), 2):
+        for column, method in zip(st.columns(2), methods[start : start + 2], strict=False):
+            with column.container(border=True, height="stretch"):
+                _card(method)
+
+
+def _card(method: Method) -> None:
+    st.markdown(f"**{for_markdown(method.label)}** `{method.id}` :gray[{method.family}]")
+    st.markdown(for_markdown(method.idea))
+    if method.formula:
+        st.latex(method.formula)
+    if method.our_choice:
+        st.markdown(f"**Our choice.** {for_markdown(method.our_choice)}")
+    st.caption(for_markdown(method.citation))
+
+
+def _downloads(result: Result) -> None:
+    from ensviz.dashboard import downloads
+
+    downloads.show(result)

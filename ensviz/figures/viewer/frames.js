@@ -16,7 +16,9 @@ function unpackArray({ dtype, bdata, shape }) {
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const flat = new ARRAY_TYPES[dtype](bytes.buffer);
-  const [rows, width] = String(shape ?? "").split(",").map(Number);
+  const [rows, width] = String(shape ?? "")
+    .split(",")
+    .map(Number);
   if (!width) return flat;
   return Array.from({ length: rows }, (_, row) => flat.subarray(row * width, (row + 1) * width));
 }

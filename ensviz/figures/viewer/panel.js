@@ -123,7 +123,7 @@ export class PanelView {
   async save(format) {
     const panel = unpack(this.viewer.text).panels.find(({ id }) => id === this.panel.id);
     const { data, layout, title } = withoutWebGl(this.zoomed(figureAt(panel, this.viewer.step)));
-    data.forEach((trace, index) => (trace.visible = this.plot.data[index].visible));
+    for (const [index, trace] of data.entries()) trace.visible = this.plot.data[index].visible;
     const text = title.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
     layout.title = { text, x: 0, xref: "paper", y: 0.98, yanchor: "top" };
     layout.margin = { ...layout.margin, t: 56 + (layout.margin?.t ?? 8) };

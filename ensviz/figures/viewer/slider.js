@@ -75,7 +75,8 @@ export class SliderView {
   }
 
   async start() {
-    const turn = (this.playing = Symbol());
+    const turn = Symbol();
+    this.playing = turn;
     this.showPlaying();
     // Playing again after a pause carries on. Otherwise it sweeps from the start.
     const resume = this.slider.stepper || this.pausedAt === this.viewer.step;
@@ -97,7 +98,8 @@ export class SliderView {
 
   showPlaying() {
     this.play.classList.toggle("ev-playing", Boolean(this.playing));
-    this.play.setAttribute("aria-label", (this.play.title = this.playing ? "Pause" : "Play"));
+    this.play.title = this.playing ? "Pause" : "Play";
+    this.play.setAttribute("aria-label", this.play.title);
   }
 
   remove() {

@@ -92,7 +92,9 @@ export class Viewer {
   /** Draw the latest step. Steps that pass while a drawing is under way are skipped. */
   redraw() {
     this.stale = true;
-    this.drawing ??= this.drawUntilFresh().finally(() => (this.drawing = null));
+    this.drawing ??= this.drawUntilFresh().finally(() => {
+      this.drawing = null;
+    });
     return this.drawing;
   }
 
@@ -102,7 +104,9 @@ export class Viewer {
       this.stale = false;
       const { step, value, scene, sceneId } = this;
       this.headline.textContent = scene.headlines[step] ?? "";
-      scene.readouts.forEach(({ texts }, index) => (this.numbers[index].textContent = texts[step]));
+      for (const [index, { texts }] of scene.readouts.entries()) {
+        this.numbers[index].textContent = texts[step];
+      }
       await Promise.all([...this.views.values()].map((view) => view.draw(step)));
       Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
     }

@@ -1,0 +1,27 @@
+"""How far each equal-weight selection can be from the optimum of the papers' objective."""
+
+import pandas as pd
+
+from ensviz.experiment.result import Result
+from ensviz.pruning.objective import lower_bound, objective_value, overlap
+from ensviz.pruning.optimum import sdp_bound
+
+# The SDP bound is much tighter, and up to this many members it is quick enough for a page.
+MOST_SDP_MEMBERS = 200
+
+
+def optimum_table(result: Result) -> pd.DataFrame:
+    """method, members, objective, bound and gap (a share of the bound), on the split shown."""
+    votes = result.fold.votes("pruning")
+    T = overlap(votes)
+    bound_for = sdp_bound if votes.n_members <= MOST_SDP_MEMBERS else lower_bound
+    selections = {method.label: result.selection(method.id) for method in result.methods}
+    equal = {label: each for label, each in selections.items() if each.equal_weights}
+    bounds = {size: bound_for(votes, size) for size in {len(each) for each in equal.values()}}
+    rows = [
+        (label, len(each), objective_value(T, each.members), bounds[len(each)])
+        for label, each in equal.items()
+    ]
+    table = pd.DataFrame(rows, columns=["method", "members", "objective", "bound"])
+    gap = table["objective"] / table["bound"].where(table["bound"] > 0) - 1
+    return table.assign(gap=gap.clip(lower=0))

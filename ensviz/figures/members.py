@@ -1,0 +1,86 @@
+"""The map of members against methods: who is kept at this ratio, and with what weight."""
+
+from typing import Any
+
+import numpy as np
+
+from ensviz.escape import for_plotly
+from ensviz.experiment import Result
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import HIGHLIGHT, MUTED, faded, figure
+from ensviz.pruning import Method
+from ensviz.summary import keep_text
+
+_ROW_PIXELS, _BAR_PIXELS, _OTHER_PIXELS = 24, 64, 104
+
+
+def map_panel(result: Result) -> Panel:
+    """A click gives the member as `x`."""
+    m, member, methods = result.settings.members, result.settings.member, result.methods
+    errors = {
+        "type": "bar",
+        "y": result.fold.errors("pruning"),
+        "yaxis": "y2",
+        "marker": {"color": faded(MUTED, 0.7), "line": {"width": 0}},
+        "hovertemplate": "Member %{x}: pruning-row error %{y:.1%}<extra></extra>",
+    }
+    shapes = []
+    if member is not None and member < m:
+        box = {"x0": member - 0.5, "x1": member + 0.5, "yref": "paper", "y0": 0, "y1": 1}
+        shapes.append({**box, "type": "rect", "line": {"color": HIGHLIGHT, "width": 2.5}})
+    rows = _ROW_PIXELS * max(1, len(methods))
+    share = rows / (rows + _BAR_PIXELS)
+    chart = figure(
+        [errors, *(_row(result, method, row) for row, method in enumerate(methods))],
+        shapes=shapes,
+        showlegend=False,
+        xaxis={"title": "Member", "range": [-0.6, m - 0.4], "showgrid": False, "tickformat": "d"},
+        yaxis={
+            "domain": [0, share],
+            "range": [len(methods) - 0.5, -0.5],
+            "tickvals": list(range(len(methods))),
+            "ticktext": [for_plotly(method.label) for method in methods],
+            "showgrid": False,
+            "fixedrange": True,
+        },
+        yaxis2={
+            "domain": [share, 1],
+            "title": "Error",
+            "showticklabels": False,
+            "fixedrange": True,
+        },
+    )
+    return Panel(
+        "members",
+        chart,
+        f"Who is kept at {keep_text(result, result.settings.size)}, split {result.split + 1}",
+        "Stronger colour is more weight, and the bars are errors on the pruning rows. "
+        "Click a member to light up its pairs in both diagrams.",
+        height=rows + _BAR_PIXELS + _OTHER_PIXELS,
+        axes=f"members {m}",
+        clickable=True,
+    )
+
+
+def _row(result: Result, method: Method, row: int) -> dict[str, Any]:
+    weights = result.selection(method.id).dense(result.settings.members)
+    # Even the lightest kept member must stand out from those left out.
+    shade = np.where(weights > 0, 0.25 + 0.75 * weights / weights.max(), 0)
+    return {
+        "type": "heatmap",
+        "uid": f"row-{method.id}",
+        "z": shade[None],
+        "customdata": weights[None],
+        "y": [row - 0.45, row + 0.45],
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [
+            [0, faded(MUTED, 0.1)],
+            [0.25, faded(method.colour, 0.25)],
+            [1, faded(method.colour, 1)],
+        ],
+        "showscale": False,
+        "xgap": 1 if len(weights) <= 200 else 0,
+        "hovertemplate": f"Member %{{x}} in {for_plotly(method.label)}: "
+        "weight %{customdata:.3~f}<extra></extra>",
+    }

@@ -1,0 +1,152 @@
+"""Methods against ratios: what pruning does to the error, what it buys, and how the pairs look."""
+
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Floats
+from ensviz.escape import for_plotly
+from ensviz.experiment import Result
+from ensviz.figures.diagram import Diagram
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import BETTER, INK, MUTED, WORSE, faded, figure
+from ensviz.metrics import METRICS
+from ensviz.pruning import Method
+from ensviz.pruning.sizes import count_for
+from ensviz.summary import change_text, count_text, metric_name
+
+RATIOS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+_NAMES = [f"{ratio:.0%}" for ratio in RATIOS]
+
+
+def ratio_panels(result: Result) -> list[Panel]:
+    """The change in error first. A click on a cell gives a row of `result.methods` and a size."""
+    if result.shown is None:
+        return []
+    sizes = [count_for(ratio, result.settings.members) for ratio in RATIOS]
+    panels = [_change_panel(result, sizes)]
+    costs = [[result.cost(method.id, size) for size in sizes] for method in result.methods]
+    nodes, seconds = np.array(costs, dtype=float).transpose(2, 0, 1)
+    if not np.isnan(nodes).any():
+        caption = "Memory: the mean over the splits."
+        panels.append(_cost_panel(result, sizes, "nodes", nodes, "Tree nodes kept", caption))
+    if not np.isnan(seconds).any():
+        title, caption = (
+            "Prediction time, ms per 1,000 rows",
+            "Measured for each member, and summed.",
+        )
+        panels.append(_cost_panel(result, sizes, "time", 1000 * seconds, title, caption))
+    return [*panels, _multiples(result, result.shown, sizes)]
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def _change_panel(result: Result, sizes: list[int]) -> Panel:
+    change = np.array([[result.outcome(m.id, k).change for k in sizes] for m in result.methods])
+    metric = METRICS[result.settings.metric]
+    # One bad cell at the smallest ratio must not wash out the gains.
+    reach = max(0.005, float(np.quantile(np.abs(change), 0.9)))
+    colours = [[0, faded(WORSE, 0.75)], [0.5, faded(MUTED, 0.06)], [1, faded(BETTER, 0.75)]]
+    gain = np.vectorize(metric.gain)(change)
+    cells = {"z": gain, "zmin": -reach, "zmax": reach, "colorscale": colours}
+    return _grid(
+        result,
+        sizes,
+        cells | {"text": [[change_text(value) for value in row] for row in change]},
+        id="ratios",
+        title=f"Change in {metric_name(result)} from the full ensemble, in points",
+        caption="Blue is better and orange is worse. Click a cell to take that method and ratio.",
+    )
+
+
+def _cost_panel(
+    result: Result,
+    sizes: list[int],
+    name: str,
+    values: Floats,
+    title: str,
+    caption: str,
+) -> Panel:
+    colours = [[0, faded(MUTED, 0.04)], [1, faded(MUTED, 0.6)]]
+    text = [[_short(value) for value in row] for row in values]
+    cells = {"z": values, "zmin": 0, "zmax": values.max(), "colorscale": colours, "text": text}
+    return _grid(result, sizes, cells, id=name, title=title, caption=caption, span=6)
+
+
+def _grid(result: Result, sizes: list[int], cells: dict[str, Any], **panel: Any) -> Panel:
+    methods = result.methods
+    labels = [for_plotly(method.label) for method in methods]
+    kept = [
+        [f"{label} keeps {count_text(result.outcome(method.id, size).kept)}" for size in sizes]
+        for method, label in zip(methods, labels, strict=True)
+    ]
+    heatmap = {
+        **cells,
+        "type": "heatmap",
+        "customdata": np.tile(sizes, (len(methods), 1)),
+        "hovertext": kept,
+        "hovertemplate": "%{hovertext}: %{text}<extra></extra>",
+        "texttemplate": "%{text}",
+        "textfont": {"size": 14, "color": INK},
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    chart = figure(
+        [heatmap],
+        margin={"t": 24, "b": 4},
+        xaxis=_named_axis(_NAMES) | {"side": "top"},
+        yaxis=_named_axis(labels) | {"autorange": "reversed"},
+    )
+    return Panel(figure=chart, height=84 + 30 * len(methods), clickable=True, **panel)
+
+
+def _named_axis(names: list[str]) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names}
+    return {**ticks, "showgrid": False, "fixedrange": True}
+
+
+def _multiples(result: Result, method: Method, sizes: list[int]) -> Panel:
+    """A column a ratio: the standard diagram above, and the roulette wheel below."""
+    diagram = Diagram(result)
+    cloud = diagram.heatmap(diagram.shades(np.arange(result.settings.members)), strongest=0.4)
+    dot = {"color": faded(method.colour, 0.7), "sizemode": "area", "line": {"width": 0}}
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {"annotations": [], "showlegend": False, "margin": {"t": 28}}
+    for column, size in enumerate(sizes):
+        selection = result.selection(method.id, size)
+        drawn = diagram.drawn(selection)
+        x = f"x{column + 1}" if column else "x"
+        bubbles = dot | {"size": drawn.count, "sizeref": 2 * result.settings.spins / 50**2}
+        wheel = {"x": drawn.kappa, "y": drawn.error, "mode": "markers", "marker": bubbles}
+        traces += [
+            cloud | {"xaxis": x},
+            diagram.heatmap(diagram.shades(selection.members), method.colour, 1) | {"xaxis": x},
+            wheel | {"xaxis": x, "yaxis": "y2", "hoverinfo": "skip"},
+        ]
+        left = column / len(sizes)
+        layout[x.replace("x", "xaxis")] = {
+            "domain": [left, left + 0.93 / len(sizes)],
+            "range": diagram.x_range,
+            "anchor": "y2",
+            "nticks": 4,
+            "fixedrange": True,
+            "title": "Kappa" if column == len(sizes) // 2 else None,
+        }
+        pairless = ", no pair" if len(selection) == 1 else ""
+        heading = {"text": f"<b>{_NAMES[column]}</b>: keeps {len(selection):,}{pairless}"}
+        place = {"x": 0.5, "xref": f"{x} domain", "y": 1, "yref": "paper", "yanchor": "bottom"}
+        layout["annotations"].append(heading | place | {"showarrow": False})
+    y = {"range": diagram.y_range, "tickformat": ".1~%", "nticks": 4, "fixedrange": True}
+    layout["yaxis"] = y | {"domain": [0.53, 1], "title": "Standard"}
+    layout["yaxis2"] = y | {"domain": [0, 0.47], "title": "Roulette", "anchor": "x"}
+    return Panel(
+        "multiples",
+        figure(traces, **layout),
+        f"{method.label}'s kappa-error diagrams at each ratio, split {result.split + 1}",
+        "Pair error against kappa. Above: all pairs binned in grey, and the kept in colour. "
+        "Below: the pairs that the wheel draws.",
+        height=420,
+    )
