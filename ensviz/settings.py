@@ -89,6 +89,8 @@ class Settings:
     def _check_pruning(self) -> None:
         if not self.methods:
             raise InputError("Choose at least one method.")
+        if self.pin and len(self.pin) != 2:
+            raise InputError("The pin must be a method and a ratio.")
         for method in (*self.methods_to_run, *([] if self.show is None else [self.show])):
             get_method(method)
         for ratio in (self.ratio, *(self.pin or ())[1:]):

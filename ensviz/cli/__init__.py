@@ -30,7 +30,13 @@ app.command()(reproduce)
 def main() -> None:
     """Run the command line. A user's mistake is one line on standard error."""
     try:
-        app()
+        sys.exit(app(prog_name="ensviz", standalone_mode=False))
     except InputError as error:
-        print(f"ensviz: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(error.format_message())
+
+
+def _fail(message: str) -> None:
+    print("ensviz:", *message.splitlines(), file=sys.stderr)
+    sys.exit(2)

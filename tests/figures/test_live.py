@@ -1,0 +1,138 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ensviz
+from ensviz.cache import Cache
+from ensviz.ensembles import KINDS, describe_member
+from ensviz.experiment import run
+from ensviz.figures.diagram import Diagram
+from ensviz.figures.live import live_scene, slider_sizes
+from ensviz.figures.members import map_panel
+from ensviz.figures.ratios import ratio_panels
+from ensviz.figures.scene import Scene
+from ensviz.figures.tree import tree_panel
+from ensviz.settings import Settings
+
+SMALL = Settings(data="glass", members=20, fair=False)
+CACHE = Cache()
+
+
+def result_of(**changes):
+    return run(replace(SMALL, **changes), cache=CACHE)
+
+
+def drawn(scene, panel, step):
+    figure = next(each for each in scene.panels if each.id == panel).at(step)
+    return {trace.uid: trace for trace in figure.data}, figure.layout
+
+
+@pytest.mark.parametrize("size", [2, 7, 20])
+def test_the_diagrams_plot_what_the_public_functions_give(size):
+    result = result_of(split=3, spins=80, seed=4)
+    fold, selection, scene = result.folds[2], result.selection("cs-omp", size), live_scene(result)
+    votes, y = fold.predictions[fold.split.test], fold.truth[fold.split.test]
+    pairs = ensviz.kappa_error(votes, y)
+    kept = pairs[pairs["first"].isin(selection.members) & pairs["second"].isin(selection.members)]
+    wheel = ensviz.roulette_kappa_error(votes, y, selection, 80, random_state=4)
+    standard, left = drawn(scene, "standard", size - 1)
+    roulette, right = drawn(scene, "roulette", size - 1)
+    for trace, table in (
+        (standard["all"], pairs),
+        (standard["kept"], kept),
+        (roulette["drawn"], wheel),
+    ):
+        assert np.allclose(np.column_stack([trace.x, trace.y]), table[["kappa", "error"]])
+        assert np.array_equal(trace.customdata[:, :2], table[["first", "second"]])
+        assert np.allclose(trace.customdata[:, 4], selection.dense(20)[table["first"]])
+    assert list(roulette["drawn"].marker.size) == wheel["count"].tolist()
+    assert (left.xaxis.range, left.yaxis.range) == (right.xaxis.range, right.yaxis.range)
+
+
+def test_the_curve_has_every_size_and_a_sparse_method_ends_at_its_real_size():
+    result = result_of()
+    lines, layout = drawn(live_scene(result), "curve", 5)
+    assert list(lines["line-eigcons"].x) == list(range(1, 21))
+    assert np.allclose(lines["line-eigcons"].y, result.curves["eigcons"].scores().mean(axis=0))
+    assert lines["line-cs-omp"].x[-1] == result.curves["cs-omp"].kept[:, -1].mean() < 20
+    assert lines["Full-ensemble"].y[0] == result.full_score()
+    assert layout.shapes[0].x0 == 6
+
+
+def test_one_scene_serves_every_ratio():
+    assert live_scene(result_of(ratio=0.1)).pack() == live_scene(result_of(ratio=0.9)).pack()
+
+
+def test_one_member_says_that_it_has_no_pair():
+    for panel in ("standard", "roulette"):
+        assert "no pair" in drawn(live_scene(result_of()), panel, 0)[1].annotations[0].text
+
+
+def test_kunchevas_bound_is_drawn_for_right_wrong_kappa_only():
+    assert "bound" not in drawn(live_scene(result_of()), "standard", 5)[0]
+    assert "bound" in drawn(live_scene(result_of(kappa="outcome")), "standard", 5)[0]
+
+
+def test_a_lit_member_and_a_pin_appear_in_both_diagrams():
+    member = int(result_of().selection("oo", 4).members[0])
+    scene = live_scene(result_of(show="oo", member=member, pin=("kappa", 0.25)))
+    standard, roulette = drawn(scene, "standard", 3)[0], drawn(scene, "roulette", 3)[0]
+    assert (len(standard["lit"].x), len(standard["pin"].x)) == (19, 10)
+    assert (len(roulette["lit"].x), len(roulette["pin"].x)) == (3, 10)
+
+
+def test_a_large_cloud_is_binned_says_so_and_loses_no_pair():
+    result = result_of(data="iris", members=320, splits="one", methods=("oo",), pin=("oo", 0.5))
+    scene, diagram = live_scene(result), Diagram(result)
+    assert "51,040 pairs, binned" in scene.panels[1].caption
+    assert "2%" in scene.panels[0].caption
+    assert diagram.counts(np.arange(320)).sum() == 51_040
+    rows, columns = np.nonzero(diagram.counts(np.array([3, 9])))
+    places, (pair,) = diagram.bin_places(), diagram.among(np.array([3, 9])).to_frame().itertuples()
+    assert abs(places["x0"] + columns[0] * places["dx"] - pair.kappa) <= places["dx"] / 2
+    assert abs(places["y0"] + rows[0] * places["dy"] - pair.error) <= places["dy"] / 2
+    assert len(scene.pack().text) < 1e6
+
+
+def test_the_slider_has_every_size_up_to_300_members():
+    assert slider_sizes(300) == list(range(1, 301))
+    assert {1, 30, 100, 300, 600, 2000} <= set(slider_sizes(2000))
+
+
+def test_the_member_map_holds_each_methods_weights():
+    result = result_of()
+    rows = {trace.uid: trace for trace in map_panel(result).figure.data}
+    for name in SMALL.methods:
+        assert np.allclose(rows[f"row-{name}"].customdata[0], result.selection(name).dense(20))
+
+
+def test_the_ratios_view_shows_the_change_and_what_pruning_buys():
+    result = result_of()
+    change, nodes, time, _ = (panel.figure.data[0] for panel in ratio_panels(result))
+    curve = result.curves["oo"]
+    errors = curve.scores().mean(axis=0)[[0, 1, 2, 3, 5, 9, 19]]
+    assert np.allclose(change.z[1], result.full_score() - errors)
+    kept = [f.pool.nodes[curve.selection(s, 6).members].sum() for s, f in enumerate(result.folds)]
+    assert nodes.z[1][4] == pytest.approx(np.mean(kept))
+    assert 0 < time.z[1][0] < time.z[1][-1]
+
+
+def test_a_tree_is_drawn_from_its_root_with_no_tips_overlapping():
+    result = result_of()
+    tree = describe_member(result.dataset, result.fold.split.train, SMALL.recipe, 0, 3)
+    boxes = tree_panel(tree, 3, list(result.dataset.classes)).figure.layout.annotations
+    assert next(box.text for box in boxes if box.y == 0) == tree.splits[0]
+    assert len({(box.x, box.y) for box in boxes}) == len(boxes) == min(23, tree.n_nodes)
+
+
+@pytest.mark.parametrize("ensemble", KINDS)
+def test_every_method_draws_with_two_members_on_one_split(ensemble):
+    every = tuple(ensviz.METHODS)
+    result = result_of(data="iris", members=2, splits="one", ensemble=ensemble, methods=every)
+    assert list(result.curves) == list(every)
+    scene = live_scene(result)
+    packed = Scene([*scene.panels, map_panel(result), *ratio_panels(result)]).pack()
+    assert len(json.loads(packed.text)["panels"]) == 8
+    assert "nan" not in " ".join(scene.headlines)
