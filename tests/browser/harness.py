@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ENSVIZ = [sys.executable, "-c", "from ensviz.cli import main; main()"]
+ENSVIZ = [sys.executable, "-m", "ensviz"]
 # Without these, Chromium calls home in the background.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

@@ -1,0 +1,110 @@
+"""The first draw and one step of the slider in Chromium, against st.slider and st.plotly_chart.
+
+A step is timed from the input event until the frame after all three charts have been drawn.
+"""
+
+import statistics
+import sys
+import time
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import report
+from tests.browser.harness import free_port, launch, running, serving, wait_for_panel
+
+WINDOW = {"width": 1440, "height": 900}
+_SWEEP = """async (stride) => {
+    const input = document.querySelector(".ev-range");
+    const viewer = input.closest(".ev-viewer");
+    const frame = () => new Promise(requestAnimationFrame);
+    const times = [];
+    for (let value = +input.min; value <= +input.max; value += stride) {
+        const before = viewer.dataset.value;
+        const start = performance.now();
+        input.value = value;
+        input.dispatchEvent(new Event("input"));
+        while (viewer.dataset.value === before) await frame();
+        await frame();
+        times.push(performance.now() - start);
+    }
+    return times;
+}"""
+_STOCK_DRAWN = """(size) => {
+    const plots = [...document.querySelectorAll(".js-plotly-plot")];
+    return plots.length === 3 && plots.every((plot) => plot._fullLayout?.meta === size);
+}"""
+
+
+def new_page(browser: Browser) -> Page:
+    page = browser.new_context(viewport=WINDOW).new_page()  # type: ignore[arg-type]
+    page.set_default_timeout(180_000)
+    return page
+
+
+def first_draw(browser: Browser, url: str) -> float:
+    """Seconds from the first request, with an empty browser cache, to three drawn charts."""
+    page = new_page(browser)
+    start = time.perf_counter()
+    page.goto(url, wait_until="commit")
+    wait_for_panel(page, "roulette")
+    seconds = time.perf_counter() - start
+    page.context.close()
+    return seconds
+
+
+def live_steps(browser: Browser, url: str, members: int) -> tuple[list[float], int]:
+    """Milliseconds for each step from 1 to all members, and the bytes of data sent."""
+    page = new_page(browser)
+    sent: list[int] = []
+    page.on("websocket", lambda ws: ws.on("framereceived", lambda data: sent.append(len(data))))
+    # EigCons, because the default method stops early and would leave most steps nothing to do.
+    page.goto(f"{url}/?members={members}&show=eigcons&fair=0")
+    wait_for_panel(page, "roulette", members=members)
+    page.wait_for_timeout(1500)
+    times = page.evaluate(_SWEEP, 1)
+    page.context.close()
+    return times, sum(sent)
+
+
+def stock_steps(browser: Browser) -> list[float]:
+    port = free_port()
+    options = [f"--server.port={port}", "--server.headless=true"]
+    command = [sys.executable, "-m", "streamlit", "run", "benchmarks/stock_app.py", *options]
+    with running(command, port) as app:
+        page = new_page(browser)
+        page.goto(app.url)
+        page.wait_for_function(_STOCK_DRAWN, arg=25)
+        page.get_by_role("slider").focus()
+        times = []
+        for size in range(26, 41):
+            start = time.perf_counter()
+            page.keyboard.press("ArrowRight")
+            page.wait_for_function(_STOCK_DRAWN, arg=size)
+            times.append(1000 * (time.perf_counter() - start))
+        page.context.close()
+    return times
+
+
+def main() -> None:
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        with serving() as app:
+            report(
+                "First draw, the instant the server answers", first_draw(browser, app.url), "s", 3
+            )
+            again = statistics.median(first_draw(browser, app.url) for _ in range(3))
+            report("First draw, the server idle", again, "s", at_most=3)
+            times, sent = live_steps(browser, app.url, 100)
+            live = statistics.median(times)
+            report("100 members: median step", live, "ms", at_most=100)
+            report("100 members: data sent", sent / 1e6, "MB")
+            times, sent = live_steps(browser, app.url, 1000)
+            report("1,000 members: median step", statistics.median(times), "ms", at_most=250)
+            report("1,000 members: data sent", sent / 1e6, "MB", at_most=3)
+        stock = statistics.median(stock_steps(browser))
+        report("Stock widgets: median step", stock, "ms")
+        report("Live slider against stock widgets", stock / live, "times", at_least=5)
+
+
+if __name__ == "__main__":
+    main()
