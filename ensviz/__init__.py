@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ensviz.diversity import kappa_error, roulette_kappa_error
     from ensviz.estimator import PrunedEnsembleClassifier
     from ensviz.models import load_model, save_model
+    from ensviz.notebook import compare, plot
     from ensviz.pruning import METHODS, prune, prune_path
     from ensviz.pruning.custom import register_method
     from ensviz.tables import load_dataset, read_table
@@ -16,9 +17,11 @@ __version__ = "0.1.0"
 __all__ = [
     "METHODS",
     "PrunedEnsembleClassifier",
+    "compare",
     "kappa_error",
     "load_dataset",
     "load_model",
+    "plot",
     "prune",
     "prune_path",
     "read_table",
@@ -31,9 +34,11 @@ __all__ = [
 _HOMES = {
     "METHODS": "pruning",
     "PrunedEnsembleClassifier": "estimator",
+    "compare": "notebook",
     "kappa_error": "diversity",
     "load_dataset": "tables",
     "load_model": "models",
+    "plot": "notebook",
     "prune": "pruning",
     "prune_path": "pruning",
     "read_table": "tables",

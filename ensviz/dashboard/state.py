@@ -8,6 +8,7 @@ import streamlit as st
 
 from ensviz.ensembles import learners_for
 from ensviz.errors import InputError
+from ensviz.export.origin import Origin
 from ensviz.links import UPLOAD, from_query, to_query
 from ensviz.settings import Settings
 from ensviz.tables import Dataset, load_dataset
@@ -20,6 +21,7 @@ _URL_LAG_SECONDS = 2.0
 class _Visit:
     settings: Settings = field(default_factory=Settings)
     upload: Dataset | None = None
+    origin: Origin | None = None  # the upload's
     presenting: bool = False
     runs: int = 0
     changed: bool = False  # by a control, since the URL was last written
@@ -90,10 +92,17 @@ def upload() -> Dataset | None:
     return _visit().upload
 
 
-def use_upload(dataset: Dataset) -> None:
+def use_upload(dataset: Dataset, origin: Origin) -> None:
     """Make the visitor's own data the current data set. It lives in their session alone."""
-    _visit().upload = dataset
+    visit = _visit()
+    visit.upload, visit.origin = dataset, origin
     change(data=UPLOAD, member=None)
+
+
+def origin() -> Origin | None:
+    """The file behind the current data set, or None if that is a bundled one."""
+    visit = _visit()
+    return visit.origin if visit.settings.data == UPLOAD else None
 
 
 def dataset() -> Dataset:

@@ -1,0 +1,51 @@
+"""The Downloads tab. A file is built when its button is clicked, and the page does not rerun."""
+
+from functools import partial
+
+import streamlit as st
+
+from ensviz.dashboard import state
+from ensviz.dashboard.server import server
+from ensviz.escape import for_markdown
+from ensviz.experiment import Result
+from ensviz.export.files import File, files
+from ensviz.progress import listening
+
+
+def show(result: Result) -> None:
+    offered = files(result, state.origin())
+    groups = dict.fromkeys(file.group for file in offered)
+    for group, column in zip(groups, st.columns(3, gap="large"), strict=False):
+        with column:
+            st.markdown(f"**{group}**")
+            for file in offered:
+                if file.group == group:
+                    _button(file)
+            if group == "The pruned model":
+                st.code("ensviz predict MODEL.skops new-rows.csv", language=None, wrap_lines=True)
+    st.caption(
+        "For a figure, use SVG or PNG at the top right of its chart. It is saved as you see it, "
+        "on a white background."
+    )
+
+
+def _button(file: File) -> None:
+    with st.container(gap="xxsmall"):
+        st.download_button(
+            file.label,
+            partial(_build, file),
+            file.name,
+            file.mime,
+            key=f"download-{file.label}",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        st.caption(for_markdown(file.about))
+
+
+def _build(file: File) -> bytes:
+    """Streamlit calls this outside any page run, so it joins the queue by itself."""
+    queue = server.queue
+    with queue.job(lambda _: None), listening(lambda *_: queue.give_way()):
+        queue.claim()
+        return file.build()

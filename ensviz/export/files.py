@@ -1,0 +1,111 @@
+"""The list of files that a run can give, each built only when it is asked for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ensviz.experiment import Result
+from ensviz.export import tables
+from ensviz.export.origin import Origin
+from ensviz.export.report import report
+from ensviz.export.script import script
+from ensviz.models import export_model
+from ensviz.pruning import Method
+from ensviz.summary import members_word, metric_name
+
+_MIMES = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "py": "text/x-python",
+    "skops": "application/octet-stream",
+    "tex": "application/x-tex",
+}
+
+
+@dataclass(frozen=True)
+class File:
+    group: str
+    label: str
+    about: str  # plain text
+    name: str
+    build: Callable[[], bytes]
+
+    @property
+    def mime(self) -> str:
+        return _MIMES[self.name.rpartition(".")[2]]
+
+
+_Entry = tuple[str, str, str, Callable[[Result], bytes]]  # label, about, end of the name, builder
+
+
+def files(result: Result, origin: Origin | None = None) -> list[File]:
+    """`origin` is None for a bundled set."""
+    needs = "" if origin is None else " It needs your file beside it."
+    groups: dict[str, list[_Entry]] = {
+        "Share and repeat": [
+            ("Report (HTML)", "The charts with their live slider, in one file that works offline.",
+             "report.html", partial(report, origin=origin)),
+            ("Script (Python)", f"Prints these same numbers.{needs}",
+             "script.py", partial(script, origin=origin)),
+            ("Table (LaTeX)", "The table at this ratio, for a paper.",
+             "table.tex", tables.table_latex),
+            ("Record (JSON)", "Every setting, with the table and the curves.",
+             "record.json", tables.record_json),
+        ],
+        "Numbers": [
+            ("Table (CSV)", "The table at this ratio, unrounded.", "table.csv", tables.table_csv),
+            ("Curves (CSV)", "Each method at each size, on each split.",
+             "curves.csv", tables.curves_csv),
+            ("Members (CSV)", f"Errors, and weights under each method, on split {result.split + 1}.",
+             "members.csv", tables.members_csv),
+        ],
+    }  # fmt: skip
+    if result.shown is not None:
+        groups["Numbers"] += _pair_entries(result, result.shown)
+        if not result.dataset.holds_votes:
+            groups["The pruned model"] = _model_entries(result, result.shown)
+    stem = re.sub(r"\W+", "-", result.dataset.name)[:40].strip("-") or "ensviz"
+    return [
+        File(group, label, about, f"{stem}-{ending}", partial(build, result))
+        for group, entries in groups.items()
+        for label, about, ending, build in entries
+    ]
+
+
+def _pair_entries(result: Result, method: Method) -> list[_Entry]:
+    m, spins = result.settings.members, result.settings.spins
+    return [
+        ("Pairs (CSV)", f"All {m * (m - 1) // 2:,}, marked where {method.label} keeps both.",
+         "pairs.csv", tables.pairs_csv),
+        ("Roulette pairs (CSV)", f"Those that the wheel drew in {spins:,} spins, and how often.",
+         "roulette.csv", tables.roulette_csv),
+    ]  # fmt: skip
+
+
+def _model_entries(result: Result, method: Method) -> list[_Entry]:
+    settings, curve = result.settings, result.curves[method.id]
+    score = curve.scores(settings.metric)[result.split, curve.index(settings.size)]
+    full = result.full.scores(settings.metric)[result.split, 0]
+    kept = len(result.selection(method.id))
+    about = (
+        f"{method.label} on split {result.split + 1}, as in the diagrams: {kept:,} of "
+        f"{settings.members:,} {members_word(result)}, with the encoding of the columns. Its "
+        f"{metric_name(result, 'test')} is {score:.1%} on that split's "
+        f"{len(result.fold.split.test):,} rows, against {full:.1%} for all."
+    )
+    if settings.learner == "knn":
+        about += " Nearest neighbours hold their training rows, so share it as you would the data."
+    return [
+        ("Model (skops)", about, f"{method.id}-{kept}.skops", _model),
+        ("Predictions (CSV)", "Its class for each row, and which rows trained, pruned and tested it.",
+         "predictions.csv", tables.predictions_csv),
+    ]  # fmt: skip
+
+
+def _model(result: Result) -> bytes:
+    """A pool holds only votes, so the kept members alone are grown again, exactly as before."""
+    settings, selection = result.settings, tables.shown_selection(result)
+    rows = result.fold.split.train
+    return export_model(result.dataset, rows, settings.recipe, settings.seed, selection)

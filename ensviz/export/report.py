@@ -1,0 +1,60 @@
+"""One run as a single offline HTML file, with the live slider."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ensviz.experiment import Result
+from ensviz.experiment.notes import notes_on
+from ensviz.export.html import Section, html_page
+from ensviz.export.origin import Origin
+from ensviz.export.script import libraries, settings_in_use
+from ensviz.export.tables import STAMP
+from ensviz.figures.data.about import credit, shape_text
+from ensviz.figures.live import live_scene
+from ensviz.figures.members import map_panel
+from ensviz.figures.ratios import ratio_panels
+from ensviz.figures.scene import Scene
+from ensviz.summary import keep_text, over_splits, readable_table
+from ensviz.tables import catalogue
+
+
+def report(result: Result, origin: Origin | None = None) -> bytes:
+    """`origin` is None for a bundled set. The file holds results, and none of the rows."""
+    settings, dataset = result.settings, result.dataset
+    entry = catalogue().get(settings.data)
+    about = [f"{shape_text(dataset)}.", *dataset.notes]
+    if entry is not None:
+        about = [entry.description, *about, credit(entry)]
+    elif origin is not None:
+        options = "".join(f", {k}={v!r}" for k, v in origin.options.keywords().items())
+        about.insert(0, f"Read from {origin.file_name}{options}. The file is not in this report.")
+    notes = [*result.refusals.values(), *notes_on(result)]
+    kept = f"Keep {keep_text(result, settings.size)}, {over_splits(result)}"
+    still = "This table and the map below stay at this ratio. SD is the spread between splits."
+    sections = [
+        Section(scene=live_scene(result), value=settings.size),
+        *([Section("Notes", notes)] if notes else []),
+        Section(kept, [still], table=readable_table(result)),
+        Section("Members and ratios", scene=_still_scene(result)),
+        Section("The data", about),
+        Section("The methods", [f"{m.label}: {m.idea} {m.citation}" for m in result.methods]),
+        Section("Settings", [f"{STAMP}, with {libraries()}."], table=_settings_table(result)),
+    ]
+    return html_page(
+        f"Ensemble pruning on {entry.title if entry else dataset.name}", sections
+    ).encode()
+
+
+def _still_scene(result: Result) -> Scene:
+    panels = [map_panel(result), *ratio_panels(result)]
+    # A click needs the server, so captions must not invite one.
+    return Scene([replace(each, caption=each.caption.partition(" Click ")[0]) for each in panels])
+
+
+def _settings_table(result: Result) -> pd.DataFrame:
+    rows = [
+        (name, ", ".join(map(str, value)) if isinstance(value, tuple) else str(value))
+        for name, value in settings_in_use(result).items()
+    ]
+    return pd.DataFrame(rows, columns=["Setting", "Value"])

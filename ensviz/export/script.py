@@ -1,0 +1,74 @@
+"""A short Python script that repeats a Result, using public names only."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from ensviz.experiment import Result
+from ensviz.export.origin import Origin
+from ensviz.export.tables import STAMP
+from ensviz.pruning.custom import own_methods
+
+# A table of predictions trains nothing.
+_FOR_TRAINING = ("ensemble", "learner", "depth", "members", "prune_on", "fair")
+_PRINTING = """
+print(result["headline"])
+for row in result["table"]:
+    spread = "" if row["spread"] is None else f" (SD {100 * row['spread']:.1f})"
+    score = f"{row['rows']} {row['metric']} {row['score']:.1%}{spread}"
+    print(f"{row['method']}: keeps {round(row['members'], 1):g}, {score}")
+
+# For the charts: ensviz.plot(data, **settings)["curve"].show()
+"""
+
+
+def script(result: Result, origin: Origin | None = None) -> bytes:
+    """`origin` is None for a bundled set. Users' text appears only as string literals."""
+    lines = [
+        f'"""Repeat a run of the dashboard. Written by {STAMP}.',
+        "",
+        f"The numbers repeat exactly with {libraries()}.",
+        '"""',
+        "",
+        "import ensviz",
+        "",
+        *(
+            f"# First register your own method: ensviz.register_method({name!r}, function)"
+            for name in own_methods(result.settings.methods_to_run)
+        ),
+        *_loading(result, origin),
+        "settings = dict(",
+        *_keywords(settings_in_use(result)),
+        ")",
+        "result = ensviz.compare(data, **settings)",
+        _PRINTING,
+    ]
+    return "\n".join(lines).encode()
+
+
+def settings_in_use(result: Result) -> dict[str, Any]:
+    """Defaults are among them, so that an export outlives a change of default."""
+    unused = ("data", *(_FOR_TRAINING if result.dataset.holds_votes else ()))
+    settings = result.settings.as_dict().items()
+    return {name: value for name, value in settings if name not in unused and value is not None}
+
+
+def libraries() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in ("scikit-learn", "numpy", "scipy"))
+
+
+def _loading(result: Result, origin: Origin | None) -> list[str]:
+    if origin is None:
+        return [f"data = ensviz.load_dataset({result.settings.data!r})"]
+    options = origin.options.keywords() | {"target": result.dataset.y.name}
+    return [
+        "# Run this in the folder that holds your file, or put its path here.",
+        "data = ensviz.read_table(",
+        f"    {origin.file_name!r},",
+        *_keywords(options),
+        ")",
+    ]
+
+
+def _keywords(values: Mapping[str, Any]) -> list[str]:
+    return [f"    {name}={value!r}," for name, value in values.items()]

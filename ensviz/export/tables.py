@@ -1,0 +1,157 @@
+"""A Result's numbers as CSV, JSON and LaTeX. The columns and keys are public."""
+
+import io
+import json
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ensviz import __version__
+from ensviz.errors import InputError
+from ensviz.escape import for_latex, for_spreadsheet
+from ensviz.experiment import Result
+from ensviz.export.record import record
+from ensviz.figures.diagram import Diagram
+from ensviz.links import to_query
+from ensviz.metrics import METRICS
+from ensviz.progress import checkpoint
+from ensviz.summary import (
+    headline,
+    keep_text,
+    member_table,
+    method_table,
+    over_splits,
+    readable_table,
+)
+from ensviz.votes import Selection
+
+# Of every file in this package that a single run gives. It rises when a name changes meaning.
+FORMAT = 1
+STAMP = f"ensviz {__version__}, export format {FORMAT}"
+_PAIRS_A_BLOCK = 100_000
+_LATEX_MARKS = str.maketrans({"±": r"$\pm$", "−": "$-$"})
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    texts = table.select_dtypes(exclude="number")
+    safe = table.assign(**{str(name): each.map(for_spreadsheet) for name, each in texts.items()})
+    # With CRLF, as the standard has it, a stray CR inside a label is quoted too.
+    return safe.to_csv(index=False, lineterminator="\r\n").encode()
+
+
+def shown_selection(result: Result) -> Selection:
+    """What the diagrams show: their method, on their split, at the chosen ratio."""
+    if result.shown is None:
+        raise InputError("No method could run, so there is no selection.")
+    return result.selection(result.shown.id)
+
+
+def curves_csv(result: Result) -> bytes:
+    """A row for each method and size: the point on the chart, then the score on each split."""
+    metric, rows = result.settings.metric, result.settings.rows
+    curves = {method.id: result.curves[method.id] for method in result.methods}
+    lines = {
+        name: (curve.sizes, curve.kept.mean(axis=0), curve.scores(metric, rows))
+        for name, curve in {**curves, "full": result.full}.items()
+    }
+    if result.fair is not None and rows == "test":
+        lines["fair"] = (*lines["full"][:2], result.fair[:, [list(METRICS).index(metric)]])
+    parts = []
+    for name, (sizes, kept, scores) in lines.items():
+        spread = scores.std(axis=0, ddof=1) if len(scores) > 1 else np.nan
+        point = {"method": name, "size": sizes, "members": kept, "metric": metric, "rows": rows}
+        splits = {f"split_{number}": each for number, each in enumerate(scores, 1)}
+        parts.append(
+            pd.DataFrame(point | {"score": scores.mean(axis=0), "spread": spread} | splits)
+        )
+    return _csv(pd.concat(parts))
+
+
+def pairs_csv(result: Result) -> bytes:
+    """Every pair in the standard diagram. 2,000 members have 2 million, so it goes in blocks."""
+    pairs = Diagram(result).pairs
+    kept = shown_selection(result).dense(result.settings.members) > 0
+    file = io.BytesIO()
+    file.write(b"first,second,kappa,error,kept\n")
+    for start in range(0, len(pairs), _PAIRS_A_BLOCK):
+        checkpoint(start / len(pairs))
+        block = slice(start, start + _PAIRS_A_BLOCK)
+        first, second = pairs.first[block], pairs.second[block]
+        numbers = pairs.kappa[block].round(8), pairs.error[block].round(8)
+        columns = [first, second, *numbers, (kept[first] & kept[second]).astype(np.int8)]
+        table = pa.table({str(place): column for place, column in enumerate(columns)})
+        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+    return file.getvalue()
+
+
+def roulette_csv(result: Result) -> bytes:
+    return _csv(Diagram(result).drawn(shown_selection(result)).to_frame())
+
+
+def members_csv(result: Result) -> bytes:
+    return _csv(member_table(result))
+
+
+def predictions_csv(result: Result) -> bytes:
+    """Each row's part in the split, and the pruned ensemble's vote on it."""
+    split, classes = result.fold.split, result.dataset.classes
+    part = np.full(len(result.dataset.y), "test", dtype=object)
+    part[split.prune] = "pruning"
+    part[split.train] = "training"
+    voted = shown_selection(result).predict(result.fold.predictions)
+    labels = {"class": result.dataset.y.to_numpy(), "prediction": classes[voted]}
+    return _csv(pd.DataFrame({"row": range(len(part)), "part": part, **labels}))
+
+
+def _score_table(result: Result) -> pd.DataFrame:
+    """The page's table, and its read-outs too where those are scored on the pruning rows."""
+    table = method_table(result).assign(rows="test")
+    if result.settings.rows == "pruning":
+        outcomes = [result.outcome(method.id) for method in result.methods]
+        extra = [(o.method.label, o.kept, o.score, o.spread, o.change) for o in outcomes]
+        read_outs = pd.DataFrame(extra, columns=table.columns[:5]).astype({"spread": float})
+        table = pd.concat([table, read_outs.assign(rows="pruning")])
+    names = ["method", "members", "metric", "rows", "score", "spread", "change", "seconds"]
+    return table.assign(metric=result.settings.metric)[names]
+
+
+def table_csv(result: Result) -> bytes:
+    return _csv(_score_table(result))
+
+
+def on_screen(result: Result) -> dict[str, Any]:
+    """`record`, with the headline and the table. It has no timings, so it repeats exactly."""
+    lead, table = result.lead, _score_table(result).drop(columns="seconds")
+    return record(result) | {
+        "headline": "" if lead is None else headline(result, result.outcome(lead.id)),
+        "table": table.astype(object).where(table.notna(), None).to_dict("records"),
+    }
+
+
+def record_json(result: Result) -> bytes:
+    stamp = {"format": "ensviz-run", "version": FORMAT, "saved_by": __version__}
+    return json.dumps(stamp | on_screen(result), indent=1, allow_nan=False).encode()
+
+
+def table_latex(result: Result) -> bytes:
+    """The page's table. It needs no package."""
+    table = readable_table(result)
+    head, *rows = (
+        " & ".join(for_latex(cell).translate(_LATEX_MARKS) for cell in cells) + r" \\"
+        for cells in [table.columns, *table.to_numpy()]
+    )
+    kept = keep_text(result, result.settings.size)
+    caption = for_latex(f"{result.dataset.name}: keep {kept}, {over_splits(result)}.")
+    lines = [
+        f"% {STAMP}",
+        f"% Settings: {urlencode(to_query(result.settings), safe=',:')}",
+        r"\begin{table}\centering",
+        rf"\caption{{{caption}}}",
+        rf"\begin{{tabular}}{{{'l'.ljust(table.shape[1], 'r')}}}",
+        *(r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""),
+    ]
+    return "\n".join(lines).encode()

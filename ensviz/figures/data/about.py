@@ -1,0 +1,59 @@
+"""A data set in words, and the part of it that is small enough to show."""
+
+import numpy as np
+import pandas as pd
+
+from ensviz.arrays import Ints
+from ensviz.escape import for_plotly
+from ensviz.tables import Dataset, Entry
+from ensviz.tables.wording import counted
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
+
+
+def shape_text(dataset: Dataset) -> str:
+    rows, columns = dataset.X.shape
+    nominal = sum(isinstance(kind, pd.CategoricalDtype) for kind in dataset.X.dtypes)
+    if dataset.holds_votes:
+        middle = f"the predictions of {columns:,} members"
+    elif 0 < nominal < columns:
+        middle = f"{columns:,} features ({columns - nominal:,} numeric, {nominal:,} nominal)"
+    else:
+        middle = counted(columns, "nominal feature" if nominal else "numeric feature")
+    return f"{rows:,} rows, {middle} and {len(dataset.classes):,} classes"
+
+
+def credit(entry: Entry) -> str:
+    """Whom a bundled set is owed to, and any citation that they ask for."""
+    donors = entry.donors.removesuffix(".")
+    origin = f"From the UCI Machine Learning Repository, with thanks to {donors}."
+    return " ".join(filter(None, [origin, entry.citation, f"Our copy: {entry.source}."]))
+
+
+def preview(dataset: Dataset) -> tuple[pd.DataFrame, str]:
+    """The table's top left corner with the class first, and a sentence on how much that is."""
+    table = dataset.X.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].copy()
+    for name in table.select_dtypes("category"):
+        table[name] = table[name].cat.remove_unused_categories()
+    rows, columns = dataset.X.shape
+    parts = ["Every row" if len(table) == rows else f"The first {len(table):,} of {rows:,} rows"]
+    if table.shape[1] < columns:
+        parts.append(f"the first {table.shape[1]:,} of {columns:,} columns")
+    table.insert(0, str(dataset.y.name), dataset.y.iloc[:_PREVIEW_ROWS])
+    return table, f"{' and '.join(parts)}, as read. The class comes first."
+
+
+def sample_rows(dataset: Dataset, most: int) -> Ints:
+    """Sorted row numbers: all of them, or a fixed random sample that misses no class."""
+    n = len(dataset.y)
+    if n <= most:
+        return np.arange(n)
+    order = np.random.default_rng(0).permutation(n)
+    firsts = np.unique(dataset.codes[order], return_index=True)[1]
+    return np.sort(np.concatenate([order[firsts], np.delete(order, firsts)])[:most])
+
+
+def tick(text: object, longest: int = 22) -> str:
+    """A user's word, short enough for an axis or a legend, and safe in one."""
+    word = str(text)
+    return for_plotly(word if len(word) <= longest else word[: longest - 1] + "…")

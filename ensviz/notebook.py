@@ -1,0 +1,76 @@
+"""The dashboard's numbers and figures, for a notebook or a script."""
+
+import os
+import warnings
+from dataclasses import fields, replace
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ensviz.cache import Cache
+from ensviz.errors import InputError, unknown
+from ensviz.experiment import Result, run
+from ensviz.export.tables import on_screen
+from ensviz.figures.curve import curve_panel
+from ensviz.figures.kappa import diagram_panels
+from ensviz.figures.members import map_panel
+from ensviz.figures.ratios import ratio_panels
+from ensviz.settings import Settings
+from ensviz.tables import Dataset, open_data
+
+Data = str | os.PathLike[str] | Dataset
+
+# A second call with another ratio or method trains nothing.
+_cache = Cache(most_bytes=300e6)
+
+
+def compare(data: Data, **settings: Any) -> dict[str, Any]:
+    """Train, prune and score, as the dashboard does.
+
+    `data` is a bundled set's name, a file, or what `load_dataset` or `read_table` gave. The
+    settings have the names in the dashboard's URL, such as `methods`, `members`, `ratio` and
+    `seed`. The result is what `ensviz run --json` prints, with the page's `headline` and `table`.
+    """
+    return on_screen(_run(data, settings))
+
+
+def plot(data: Data, **settings: Any) -> dict[str, go.Figure]:
+    """The dashboard's Plotly figures: "curve", "standard", "roulette", "members" and "ratios".
+
+    It takes the same arguments as `compare`.
+    """
+    result = _run(data, settings)
+    for reason in result.refusals.values():
+        warnings.warn(reason, stacklevel=2)
+    sizes, shown = [result.settings.size], result.shown
+    panels = [
+        curve_panel(result, sizes),
+        *([] if shown is None else diagram_panels(result, shown, sizes)),
+        map_panel(result),
+        ratio_panels(result)[0],
+    ]
+    return {panel.id: panel.at() for panel in panels}
+
+
+def _run(data: Data, given: dict[str, Any]) -> Result:
+    names = [field.name for field in fields(Settings) if field.name != "data"]
+    for name in sorted(given.keys() - names):
+        raise unknown("setting", name, names)
+    if isinstance(data, Dataset):
+        # A fresh wrapper, since the old one's fingerprint is stale if its table has been edited.
+        dataset = replace(data)
+    elif isinstance(data, str | os.PathLike):
+        dataset = open_data(data)
+    else:
+        raise InputError(
+            "The data must be a bundled set's name, a file, or the result of read_table, "
+            f"not a {type(data).__name__}."
+        )
+    try:
+        settings = Settings(data=dataset.name, **given)
+    except (TypeError, IndexError) as error:
+        raise InputError(f"A setting has a value of the wrong type: {error}.") from None
+    result = run(settings, dataset, cache=_cache, threads=min(4, os.cpu_count() or 1))
+    if not result.methods:
+        raise InputError(" ".join(result.refusals.values()))
+    return result
