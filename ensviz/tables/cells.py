@@ -69,8 +69,7 @@ def spelling(text: str) -> str:
 
 def distinct(cells: Cells) -> tuple[Ints, list[str]]:
     """(rows,) codes into the tidied texts that occur. Tidying may make some of those equal."""
-    if not pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_encode()
+    cells = cells.dictionary_encode()
     texts = [tidy(str(value)) for value in cells.dictionary.to_pylist()]
     codes = cells.indices.cast(pa.int32()).fill_null(len(texts)).to_numpy()
     return codes, [*texts, ""] if cells.null_count else texts
@@ -80,29 +79,49 @@ def categories(cells: Cells) -> "pd.Categorical[str]":
     """Each cell's category depends on that cell alone, so that any two files agree."""
     codes, texts = distinct(cells)
     names = [text.lower() if text.lower() in ("true", "false") else text for text in texts]
-    kinds = pd.Categorical([None if name in BLANKS else spelling(name) for name in names])
-    return kinds.take(codes).remove_unused_categories()
+    occurs = np.bincount(codes, minlength=len(names)) > 0
+    pairs = zip(names, occurs, strict=True)
+    kinds = [spelling(name) if used and name not in BLANKS else None for name, used in pairs]
+    return pd.Categorical(kinds).take(codes)
 
 
 def plain_numbers(cells: Cells, mark: str = ".") -> Floats | None:
-    """The quick way, for a column of nothing but ordinary numbers and missing values."""
+    """The quick way, for a column of nothing but ordinary numbers and missing values.
+
+    Text must be a whole array without nulls, as the readers make them, and not a slice.
+    """
     if pa.types.is_floating(cells.type):
         return _floats(cells)
     if pa.types.is_dictionary(cells.type):
         return None
     # A cast that fails is slow, so the first few cells go ahead.
-    if len(cells) > 200 and plain_numbers(cells[:50], mark) is None:
+    if len(cells) > 1000 and plain_numbers(cells.take(np.arange(50)), mark) is None:
         return None
-    cells = pc.ascii_trim_whitespace(cells)
-    if (missing := pc.is_in(cells, _NO_NUMBER)).true_count:
-        cells = pc.if_else(missing, None, cells)
+    # Looking at all the bytes at once is many times quicker than looking at each cell.
+    validity, offsets, buffer = cells.buffers()
+    letters = np.frombuffer(buffer or b"", np.uint8)
     if mark == ",":
-        if pc.match_substring(cells, ".").true_count:
+        if (letters == ord(".")).any():
             return None
-        cells = pc.replace_substring(cells, ",", ".")
+        letters = letters + (letters == ord(",")) * np.uint8(ord(".") - ord(","))
+        buffers = [validity, offsets, pa.py_buffer(letters)]
+        cells = pa.Array.from_buffers(cells.type, len(cells), buffers)
+    if letters.min(initial=255) <= ord(" "):
+        cells = pc.ascii_trim_whitespace(cells)
+    if not pc.is_in(cells[:200], _NO_NUMBER).true_count:
+        with suppress(pa.ArrowInvalid):
+            return _floats(cells)
     with suppress(pa.ArrowInvalid):
-        return _floats(cells)
+        return _floats(_without_missing(cells))
     return None
+
+
+def _without_missing(cells: Cells) -> Cells:
+    """The same cells, with those that stand for no number marked as null."""
+    is_filled = pc.invert(pc.is_in(cells, _NO_NUMBER))
+    return pa.Array.from_buffers(
+        cells.type, len(cells), [is_filled.buffers()[1], *cells.buffers()[1:]]
+    )
 
 
 def _floats(cells: Cells) -> Floats:
@@ -161,7 +180,5 @@ def days(texts: list[str], day_first: bool) -> Floats:
         for text, is_date in zip(texts, are_dates(texts), strict=True)
     ]
     moments = pd.to_datetime(dates, format="mixed", errors="coerce", utc=True)
-    return (moments.tz_localize(None).to_numpy("M8[ms]") - np.datetime64(0, "ms")) / _DAY
-
-
-_DAY = np.timedelta64(1, "D")
+    since = moments.tz_localize(None).to_numpy("M8[ms]") - np.datetime64(0, "ms")
+    return np.asarray(since / np.timedelta64(1, "D"))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ensviz import progress
 from ensviz.arrays import Bools, Ints, Labels
 from ensviz.errors import InputError
 from ensviz.tables import cautions
@@ -112,13 +113,14 @@ def _classes(
 def _features(
     used: list[Column], kinds: dict[str, Kind], known: Bools, notes: list[str]
 ) -> pd.DataFrame:
-    features = {}
+    features, is_whole = {}, known.all()
     said: list[str] = []
     for column in used:
+        progress.checkpoint()
         kind = kinds.get(column.name, column.kind)
-        values = column.read_as(kind)[known]
+        values = column.read_as(kind) if is_whole else column.read_as(kind)[known]
         if isinstance(values, pd.Categorical):
-            values = values.remove_unused_categories()
+            values = values if is_whole else values.remove_unused_categories()
         elif column.kind == "nominal" and np.isnan(values).all():
             raise InputError(f"Column {quoted(column.name)} holds no numbers, so it is nominal.")
         else:

@@ -56,13 +56,13 @@ def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[s
         notes.append("Read commas in numbers as decimal marks: the decimal option changes that.")
         plain = [parse.plain_numbers(cells, mark) for cells in grid.columns]
     given = [_given_name(name) for name in grid.names]
-    names = _unique(given, notes)
+    names, has_names = _unique(given, notes), any(given)
     columns: list[Column] = []
     for position in _occupied(grid):
         progress.checkpoint(position / len(plain))
         name, cells, values = names[position], grid.columns[position], plain[position]
         if values is None:
-            column = _from_texts(name, cells, mark, options)
+            column = _from_texts(name, cells.dictionary_encode(), mark, options)
         else:
             column = Column(name, cells, "numeric", values)
         if declared := grid.kinds.get(position):
@@ -71,7 +71,8 @@ def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[s
                 column, kind="nominal" if is_nominal else "numeric", is_declared=is_nominal
             )
         column = _finite(column)
-        left_out = _why_unused(column, not columns, bool(given[position]))
+        is_index = has_names and not given[position]  # pandas and R save theirs with no name
+        left_out = _why_unused(column, not columns, has_names, is_index)
         columns.append(replace(column, left_out=left_out))
     return columns, notes
 
@@ -123,7 +124,7 @@ def _file_mark(columns: list[Cells], plain: list[Floats | None]) -> str | None:
 
 
 def _first_texts(cells: Cells) -> list[str]:
-    return [parse.tidy(text) for text in set(cells[:200].to_pylist()) if text]
+    return [parse.tidy(text) for text in set(cells[:100].to_pylist()) if text]
 
 
 def _from_texts(name: str, cells: Cells, file_mark: str | None, options: ReadOptions) -> Column:
@@ -186,7 +187,7 @@ def _finite(column: Column) -> Column:
     return replace(column, values=values, notes=(*column.notes, note))
 
 
-def _why_unused(column: Column, is_first: bool, is_named: bool) -> str:
+def _why_unused(column: Column, is_first: bool, is_named: bool, is_index: bool) -> str:
     if column.is_declared:
         return ""
     if column.kind == "nominal":
@@ -195,7 +196,9 @@ def _why_unused(column: Column, is_first: bool, is_named: bool) -> str:
         return "empty"
     if column.is_date:
         return "dates that need the day-first option" if column.doubt else ""
-    return IDENTIFIER if _numbers_rows(column, is_first, is_named) else ""
+    sounds_like_id = is_index or bool(_ID_NAME.search(column.name))
+    is_id = (sounds_like_id or is_first) and _numbers_rows(column.values, sounds_like_id, is_named)
+    return IDENTIFIER if is_id else ""
 
 
 def _why_text_is_unused(column: Column) -> str:
@@ -208,18 +211,15 @@ def _why_text_is_unused(column: Column) -> str:
     return IDENTIFIER if different == len(codes) and _ID_NAME.search(column.name) else ""
 
 
-def _numbers_rows(column: Column, is_first: bool, is_named: bool) -> bool:
+def _numbers_rows(values: Floats, sounds_like_id: bool, is_named: bool) -> bool:
     """Whether these numbers only tell the rows apart."""
-    sounds_like_id = bool(_ID_NAME.search(column.name))
-    if not (is_first or sounds_like_id or not is_named):
-        return False
-    values = column.values[~np.isnan(column.values)]
-    if len(values) < 3 or (values % 1).any():
+    values = values[~np.isnan(values)]
+    if len(values) < 3 or (values != values.round()).any():
         return False
     share = len(pd.unique(values)) / len(values)
     if sounds_like_id:
         return share > 0.5
     counts_rows = share == 1 and np.ptp(values) == len(values) - 1 and values.min() in (0, 1)
-    if is_named or not is_first:
+    if is_named:
         return bool(counts_rows and len(values) >= 10)
     return bool(counts_rows or (share > 0.9 and values.min() >= 10_000))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 
 from ensviz.errors import InputError
@@ -77,7 +78,7 @@ def _head(lines: Iterable[str]) -> list[str]:
         head.append(line)
         size += len(line)
         filled += bool(line.strip())
-        if filled >= 200 or size > LONGEST_LINE or (size > 2**17 and filled >= 20):
+        if filled >= 120 or size > LONGEST_LINE or (size > 2**17 and filled >= 20):
             break
     return head
 
@@ -112,6 +113,7 @@ def _sample(head: list[str], mark: str) -> list[tuple[int, Row]]:
 def _find_delimiter(head: list[str]) -> str:
     if head and (declared := re.fullmatch(r"sep=([,;|\t])\s*", head[0])):
         return declared[1]
+    head = head[:60]
     present = [mark for mark in _MARKS if any(mark in line for line in head)]
     if len(present) == 1 and present != [" "]:
         return present[0]
@@ -131,7 +133,7 @@ def _evenness(head: list[str], mark: str) -> tuple[int, bool]:
         # Spaces delimit only where nothing else does. A comma may still be a decimal mark.
         lines = (re.sub(r'"[^"]*"', "", line).split() for line in head if line.strip())
         others = [any(re.search("[,;|]", w) and not is_number(w) for w in ws) for ws in lines]
-        if sum(others) > len(others) / 2:
+        if all(others[len(others) // 4 :]):
             return 0, False
     return len(even), any(is_number(cell) for row in even[-5:] for cell in row)
 
@@ -157,13 +159,13 @@ def _regular_columns(
     data: bytes, start: int, width: int, mark: str, limits: Limits
 ) -> list[Cells] | None:
     """The quick way, or None if the rows need looking at one by one."""
-    has_quotes = data.find(b'"', start) >= 0
-    if mark == " " or (
-        has_quotes and (data.count(b'"', start) % 2 or f'{mark} "'.encode() in data)
-    ):
+    is_spaced = mark == " " or data.find(f'{mark} "'.encode(), start, start + 2**17) >= 0
+    if is_spaced or np.count_nonzero(np.frombuffer(data, np.uint8)[start:] == ord('"')) % 2:
         return None
     # A spreadsheet may end in a million rows of bare delimiters, which are not data.
-    filled = max(start, len(data.rstrip(f"{mark} \r\n".encode())))
+    padding, tail = f"{mark} \r\n".encode(), data[-4096:]
+    trimmed = len(tail.rstrip(padding))  # nearly always enough, and it spares copying the file
+    filled = max(start, len(data) - len(tail) + trimmed if trimmed else len(data.rstrip(padding)))
     line_end = re.compile(rb"[\r\n]").search(data, filled)
     end = line_end.end() if line_end else len(data)
     with suppress(pa.ArrowInvalid):

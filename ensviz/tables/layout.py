@@ -90,8 +90,13 @@ def find_layout(rows: list[Row], header: bool | None, skip_titles: bool) -> Layo
     if skip_titles:
         filled = filled[_titles(rows, filled, body) :]
     first = filled[0]
-    if header is False or (header is None and not body.is_names(rows[first])):
+    if header is False:
         return Layout(None, first)
+    if header is None and not body.is_names(rows[first]):
+        # Too few names just above the data are more likely a sign of split cells than a title.
+        above = rows[first - 1] if first else []
+        is_short_header = len(above) > 1 and all(cell[:1].isalpha() for cell in above)
+        return Layout(first - 1 if is_short_header else None, first)
     # Group names may stand above the column names, and units below them.
     stack = [first]
     while skip_titles and len(stack) < min(3, len(filled) - 1):

@@ -4,6 +4,8 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 
+import pyarrow as pa
+
 from ensviz import progress
 from ensviz.errors import InputError
 from ensviz.tables.wording import quoted
@@ -38,8 +40,11 @@ def _is_utf8(data: bytes) -> bool:
     start = data[:1000]
     if start.count(0) > len(start) / 4:  # UTF-16 with no mark is valid UTF-8 too
         return False
-    with suppress(UnicodeDecodeError):
-        return data.isascii() or bool(data.decode())
+    with suppress(pa.ArrowInvalid):  # much quicker than decoding
+        offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+        text = pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)])
+        text.validate(full=True)
+        return True
     return False
 
 
