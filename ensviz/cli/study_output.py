@@ -17,7 +17,7 @@ from ensviz.export.study import write_exports
 from ensviz.study import tables
 from ensviz.study.folder import Folder
 from ensviz.study.paper.claims import additions, claims, score_line
-from ensviz.study.paper.comparison import Comparison
+from ensviz.study.paper.comparison import SOLVER_NOTES, Comparison
 from ensviz.study.paper.reproduce import Reproduction
 from ensviz.study.runner import Progress, Report
 from ensviz.study.summary import Summary
@@ -77,8 +77,9 @@ def print_study(summary: Summary) -> None:
 def print_reproduction(reproduction: Reproduction) -> None:
     comparison = Comparison(reproduction)
     _show(comparison.extent())
-    _show("Table I", comparison.table_1())
-    _show("Tables II and III", comparison.tables_2_and_3())
+    solvers = (comparison.table_1(), comparison.tables_2_and_3())
+    for (title, about), table in zip(SOLVER_NOTES.items(), solvers, strict=True):
+        _show(title, table, about)
     _show("Table V", comparison.table_5(comparison.plain), comparison.note_5(comparison.plain))
     for each in claims(comparison):
         _show(f"{each.verdict}: {each.claim}", each.evidence)

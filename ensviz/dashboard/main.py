@@ -14,6 +14,9 @@ from ensviz.escape import for_markdown
 # The module in `pages`, which is also the URL, and the title. The first is the main screen.
 PAGES = (
     ("prune", "Prune"),
+    ("data", "Data"),
+    ("study", "Study"),
+    ("paper", "Paper"),
 )  # fmt: skip
 
 

@@ -116,16 +116,31 @@ class Export:
     mime: str
     chunks: Callable[[Summary], Iterable[bytes]]
 
+    def content(self, summary: Summary) -> bytes:
+        return b"".join(self.chunks(summary))
+
 
 # By file name. Each needs a study with a finished trial.
 EXPORTS = {
-    "results.csv": Export("Every error", "text/csv", results_csv),
-    "summary.csv": Export("The table", "text/csv", lambda summary: _csv(summary.table)),
-    "best.csv": Export("Best ratios", "text/csv", lambda summary: _csv(summary.best)),
-    "timings.csv": Export("Pruning times", "text/csv", timings_csv),
+    "results.csv": Export(
+        "The error of every split, method and size, a row each", "text/csv", results_csv
+    ),
+    "summary.csv": Export(
+        "The table's means, p-values and verdicts", "text/csv", lambda summary: _csv(summary.table)
+    ),
+    "best.csv": Export(
+        "The best ratio for each data set and method",
+        "text/csv",
+        lambda summary: _csv(summary.best),
+    ),
+    "timings.csv": Export("Pruning times, by trial", "text/csv", timings_csv),
     "table.tex": Export("The table in LaTeX", "application/x-tex", latex_table),
-    "report.html": Export("Offline report", "text/html", report),
-    "study.zip": Export("The study, to open again", "application/zip", lambda s: [pack(s.study)]),
+    "report.html": Export(
+        "All the figures and tables in one file, which works offline", "text/html", report
+    ),
+    "study.zip": Export(
+        "The whole study, to open on the Study page", "application/zip", lambda s: [pack(s.study)]
+    ),
 }
 
 

@@ -74,6 +74,11 @@ class Folder:
                 records[data.name] = Record.join(finished)
         return replace(study, records=records)
 
+    def stamp(self) -> tuple[Path, int, int]:
+        """Changes whenever `load` would give something new."""
+        files = [*self.path.glob(MANIFEST), *self.path.glob("units/*/*.gz")]
+        return self.path, len(files), max((each.stat().st_mtime_ns for each in files), default=0)
+
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         """Replace the file `name`, once all of its new content is safely on the disk."""
         target, partial = self.path / name, self.path / f"{os.getpid()}{_PARTIAL}"

@@ -102,7 +102,9 @@ class Plan:
     def labels(self) -> dict[str, str]:
         """Of the whole ensembles and the methods, in the order of a table's columns."""
         whole = WHOLE if self.fair else {FULL: WHOLE[FULL]}
-        return whole | {each.id: each.label for each in self.methods}
+        labels = whole | {each.id: each.label for each in self.methods}
+        texts = list(labels.values())
+        return {k: f"{text} ({k})" if texts.count(text) > 1 else text for k, text in labels.items()}
 
     @property
     def size(self) -> int:
@@ -117,7 +119,11 @@ class Plan:
     def settings(self, trial: int = 0) -> Settings:
         """One trial as an experiment. Its seed depends on nothing but the study's and `trial`."""
         seed = np.random.SeedSequence(self.seed, spawn_key=(trial,)).generate_state(1)[0]
-        return Settings(methods=tuple(self.ids), **self._shared() | {"seed": int(seed)})
+        return replace(self.as_settings(), seed=int(seed))
+
+    def as_settings(self) -> Settings:
+        """What `Plan.of` was given."""
+        return Settings(methods=tuple(self.ids), **self._shared())
 
     def with_trials(self, trials: dict[str, int]) -> Self:
         return replace(self, data=tuple(replace(d, trials=trials[d.name]) for d in self.data))

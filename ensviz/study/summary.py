@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ensviz.arrays import Floats, Ints
+from ensviz.progress import checkpoint
 from ensviz.study.plan import FULL
 from ensviz.study.results import Record, Study
 from ensviz.study.statistics import LEVEL, Ranking, check_test, paired_p, rank
@@ -66,6 +67,7 @@ class Summary:
         return pd.DataFrame(rows, columns=columns)
 
     def _cells(self, record: Record, method: str) -> tuple[int, float, float, float, float, str]:
+        checkpoint()
         errors = record.errors(method, self.size)
         p, verdict = float("nan"), ""
         if method != self.reference and record.has(self.reference):

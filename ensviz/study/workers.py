@@ -1,6 +1,7 @@
 """Run tasks in this process, on this machine's cores, or on a Dask cluster."""
 
 import os
+import pickle
 import threading
 import time
 import warnings
@@ -11,7 +12,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, parallel_config, wrap_non_picklable_objects
 from threadpoolctl import threadpool_limits
 
 from ensviz.errors import InputError
@@ -42,12 +43,24 @@ class Workers:
     def run(self, tasks: Mapping[K, Callable[[], T]]) -> Generator[tuple[K, T | Failure]]:
         """Each task's key and outcome, as it finishes. One that fails does not stop the rest."""
         jobs = cpu_count() if self.jobs in (None, -1) else self.jobs
-        if self.scheduler and tasks:
-            yield from _on_cluster(tasks, self.scheduler)
-        elif jobs == 1 or not tasks:
+        if not tasks or (jobs == 1 and not self.scheduler):
             yield from (_attempt(key, task) for key, task in tasks.items())
+            return
+        portable(next(iter(tasks.values())))
+        if self.scheduler:
+            yield from _on_cluster(tasks, self.scheduler)
         else:
             yield from _on_cores(dict(tasks), jobs)
+
+
+def portable(work: object) -> bytes:
+    """`work` as bytes for another of our processes, with any user's functions inside it."""
+    try:
+        return pickle.dumps(wrap_non_picklable_objects(work, keep_wrapper=False))
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(
+            f"Your method cannot be sent to another process ({error}): run it with --jobs 1."
+        ) from None
 
 
 def _attempt(key: K, task: Callable[[], T], parent: int | None = None) -> tuple[K, T | Failure]:

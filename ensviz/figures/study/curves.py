@@ -10,6 +10,7 @@ from ensviz.escape import for_plotly
 from ensviz.figures.scene import Panel, Readout, Scene, Slider
 from ensviz.figures.study.looks import Look, look
 from ensviz.figures.style import HIGHLIGHT, LEGEND_ON_TOP, faded, figure, padded
+from ensviz.progress import checkpoint
 from ensviz.study.plan import WHOLE
 from ensviz.study.summary import MeanCurve, Summary, mean_curve
 from ensviz.study.tables import keeping
@@ -21,9 +22,9 @@ _HOVER = "%{y:.2%} with %{x:.1~f} members"
 _MARKERS = 5  # on a line, so that colour is not the only cue
 
 
-def curves_scene(summary: Summary, names: Sequence[str] | None = None) -> Scene:
-    """Of the data sets `names`, or all. Above the charts are the means over the whole study."""
-    plan, names = summary.study.plan, list(names or summary.study.records)
+def curves_scene(summary: Summary) -> Scene:
+    """Above the charts are the means over the data sets, at the slider's size."""
+    plan, names = summary.study.plan, list(summary.study.records)
     sizes = range(1, plan.members + 1)
     columns = len(names) if len(names) < 3 else 3 if len(names) in (3, 5, 6, 9) else 4
     panels = [
@@ -92,7 +93,6 @@ def _panel(summary: Summary, names: Sequence[str], columns: int, panel_id: str) 
         "real size, and the high errors of the smallest sizes are cut off.",
         height=pixels + 110,
         frames=frames,
-        axes=" ".join([panel_id, *names]),
     )
 
 
@@ -101,6 +101,7 @@ def _traces(summary: Summary, name: str) -> tuple[list[dict[str, Any]], list[flo
     plan, record = summary.study.plan, summary.study.records[name]
     own_size = {each.id for each in plan.methods if each.own_size}
     traces, lows, highs = [], [], []
+    checkpoint()
     for method in filter(record.has, plan.labels):
         style = look(plan, method)
         if method in WHOLE:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ensviz.study.paper import published
 from ensviz.study.paper.comparison import ADDED, Comparison
@@ -33,11 +32,6 @@ def claims(comparison: Comparison) -> list[Claim]:
         _as_good_as_sdp(comparison),
         _faster_than_sdp(comparison),
     ]
-
-
-def claims_table(comparison: Comparison) -> pd.DataFrame:
-    rows = [(each.claim, each.verdict, each.evidence) for each in claims(comparison)]
-    return pd.DataFrame(rows, columns=["The paper says", "Verdict", "We find"])
 
 
 def score_line(comparison: Comparison) -> str:
@@ -108,8 +102,8 @@ def _below_epic(comparison: Comparison) -> Claim:
 
 
 def _best_ratio(comparison: Comparison) -> Claim:
-    best, (low, high) = comparison.plain.best, published.ADVISED_RATIOS
-    best = best[(best["method"] == "eigcons") & best["dataset"].isin(comparison.figure_sets)]
+    best, (low, high) = comparison.on_figure_sets.best, published.ADVISED_RATIOS
+    best = best[best["method"] == "eigcons"]
     members, records = comparison.plain.study.plan.members, comparison.plain.study.records
     sizes = np.arange(round(low * members), round(high * members) + 1)
     advised = [records[name].mean_errors("eigcons", sizes).mean() for name in best["dataset"]]
@@ -119,7 +113,7 @@ def _best_ratio(comparison: Comparison) -> Claim:
         _by_share(inside, len(best)),
         f"EigCons's is in that range on {inside} of {len(best)} data sets, and its median is "
         f"{best['ratio'].median():.0%}. A ratio in that range costs "
-        f"{100 * (np.mean(advised) - best['error'].mean()):.2f} points against the best, on average.",
+        f"{100 * (np.mean(advised) - best['error'].mean()):.2f} points on average.",
     )
 
 

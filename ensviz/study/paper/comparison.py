@@ -1,6 +1,6 @@
 """The paper's tables, with our figures beside the published ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -16,6 +16,14 @@ from ensviz.study.tables import MARKS, counted, tally_text
 PUBLISHED = {FULL: "Bagging", "eigcons": "EigCons", "oo": "OO", "epic": "EPIC"}
 ADDED = ("cs-omp", "auto", FAIR)
 SOLVERS = {"exact": "Exact", "sdp": "SDP", "eigcons": "EigCons"}
+SOLVER_NOTES = {
+    "Table I: choosing 8 of 25 members": "The objective is the optimum of the paper's problem (5), "
+    "or of its relaxation. A mistake is a member kept that the exact search leaves out. The paper "
+    "does not say what data it used. We use autos, so compare the gaps and not the levels.",
+    "Tables II and III: autos, keeping 30%": "As the paper has no pruning rows here, we train and "
+    "prune on two thirds and test on the rest. Our times are processor seconds on a newer machine, "
+    "with other solvers: a low-rank one for SDP, and one eigendecomposition for EigCons.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +60,12 @@ class Comparison:
     def figure_sets(self) -> list[str]:
         return [name for name in paper_sets(figures_only=True) if name in self.ours.index]
 
+    @cached_property
+    def on_figure_sets(self) -> Summary:
+        study = self.reproduction.study
+        records = {name: study.records[name] for name in self.figure_sets}
+        return Summary.of(replace(study, records=records), reference="eigcons")
+
     def their_tally(self, method: str) -> tuple[int, ...]:
         verdicts = self._table_5.loc[self._table_5["method"] == method, "verdict"].tolist()
         return tuple(verdicts.count(each) for each in VERDICTS)
@@ -81,7 +95,7 @@ class Comparison:
         )
         return (
             f"We ran {ran}, where the paper ran 50 on 38 (30 for its figures). A trial is six "
-            f"splits. Table I has {counted(self.reproduction.repeats, 'repeat')}, of the paper's 50."
+            f"splits. Table I has {counted(self.reproduction.repeats, 'repeat')} (paper: 50)."
         )
 
     def table_1(self) -> pd.DataFrame:

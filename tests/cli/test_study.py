@@ -1,0 +1,82 @@
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from ensviz.cli import app
+from ensviz.errors import InputError
+from ensviz.export.study import EXPORTS
+from ensviz.tables import load_dataset
+from tests.browser.harness import ENSVIZ, ROOT
+from tests.study.small import wait_until
+
+SMALL = ["--members", "6", "--method", "eigcons", "--method", "random", "--jobs", "1"]
+
+
+def study(out, *words):
+    return CliRunner().invoke(app, ["study", *map(str, words), "--out", str(out), *SMALL])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_interrupt_then_kill_then_resume_gives_the_same_file(tmp_path):
+    def units():
+        return len(list(tmp_path.glob("cut/units/*/*.gz")))
+
+    # So many trials that it cannot finish before it is stopped.
+    command = [*ENSVIZ, "study", "iris", "--trials", "1000", "--out", tmp_path / "cut", *SMALL]
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        before = units()
+        process = subprocess.Popen(
+            command,
+            cwd=ROOT,
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell ignores SIGINT in background jobs, and their children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            wait_until(lambda before=before: units() > before)
+        finally:
+            process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == status
+    done, trials = units(), units() + 2
+    assert (
+        f"{done} of {trials} trials" in study(tmp_path / "cut", "iris", "--trials", trials).stderr
+    )
+    study(tmp_path / "whole", "iris", "--trials", trials)
+    cut, whole = ((tmp_path / each / "results.csv").read_bytes() for each in ("cut", "whole"))
+    assert cut == whole
+    assert whole.count(b"\n") == 1 + trials * 6 * (1 + 2 * 6)
+
+
+def test_files_and_names_mix_and_a_failure_sets_the_status(tmp_path):
+    wine = load_dataset("wine")
+    wine.X.assign(grape=wine.y, last=1.5).to_csv(tmp_path / "cellar.csv", index=False)
+    (tmp_path / "tiny.csv").write_text("x,grape\n1.5,a\n2.5,b\n3.5,a\n4.5,b\n")
+    files = (tmp_path / "cellar.csv", tmp_path / "tiny.csv")
+    ran = study(tmp_path / "out", *files, "iris", "--target", "grape", "--trials", 1)
+    assert ran.exit_code == 1
+    assert "Too few rows" in ran.stderr
+    assert "Win/tie/loss" in ran.stdout
+    assert pd.read_csv(tmp_path / "out" / "results.csv")["dataset"].nunique() == 2
+    assert all((tmp_path / "out" / name).stat().st_size for name in EXPORTS)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["wnie"], "did you mean 'wine'"),
+        (["wine", "--method", "nope"], "Unknown method"),
+        (["wine", "--ratio", "2"], "ratio must be"),
+        (["wine", "--test", "z"], "Unknown test"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_is_written(tmp_path, words, cause):
+    error = study(tmp_path / "out", *words).exception
+    assert isinstance(error, InputError)
+    assert cause in str(error)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,56 @@
+"""Studies small enough to run in a test, and made-up ones with known answers."""
+
+import time
+
+import numpy as np
+
+from ensviz.export.study import EXPORTS
+from ensviz.settings import Settings
+from ensviz.study.folder import Folder
+from ensviz.study.plan import Plan, PlannedData, PlannedMethod
+from ensviz.study.results import Record, Study
+from ensviz.study.runner import run_study
+from ensviz.study.summary import Summary
+from ensviz.study.workers import Workers
+from ensviz.tables import load_dataset
+
+ALONE = Workers(jobs=1)
+
+
+def planned(data=("wine", "iris"), trials=2, **changes):
+    """A plan and its data sets."""
+    datasets = [load_dataset(each) if isinstance(each, str) else each for each in data]
+    settings = Settings(**{"members": 6, "fair": False, "methods": ("eigcons", "random")} | changes)
+    return Plan.of(settings, [(each, trials) for each in datasets]), datasets
+
+
+def carry_out(path, workers=ALONE, report=lambda _: None, **plan):
+    run_study(*planned(**plan), Folder(path), workers, report)
+    return Folder(path).load()
+
+
+def results_csv(study):
+    return EXPORTS["results.csv"].content(Summary.of(study))
+
+
+def made_up(wrong, full):
+    """A study with 100 test rows a split, from {data set: {method: (trials, 6, members)}}."""
+    records = {}
+    for name, by_method in wrong.items():
+        methods = tuple(sorted(by_method))
+        counts = np.stack([by_method[each] for each in methods], axis=2)
+        trials, _, _, m = counts.shape
+        whole = np.stack([np.broadcast_to(each, (trials, 6)) for each in (full, -1)], axis=2)
+        kept = np.broadcast_to(np.arange(1, m + 1), counts.shape)
+        tested, seconds = np.full((trials, 6), 100), np.full((trials, len(methods)), 0.01)
+        records[name] = Record(methods, np.arange(trials), tested, whole, counts, kept, seconds, {})
+    data = tuple(PlannedData(name, "", trials) for name in records)
+    about = tuple(PlannedMethod(each, each.upper(), False, "") for each in by_method)
+    return Study(Plan(data, about, m, 0.5, 0, "bagging", "tree", None, False), records, (), {})
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
