@@ -60,7 +60,7 @@ def _load(entry: Entry) -> Dataset:
         path, dtype=dict.fromkeys(entry.nominal, "category"), keep_default_na=False, na_values=[""]
     )
     y = table.pop("class")
-    X = table.astype(dict.fromkeys(table.columns.difference(entry.nominal), float))
+    X = table.astype(dict.fromkeys(table.columns.drop(list(entry.nominal)), float))
     return Dataset(entry.name, X, y)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,14 +76,15 @@ def distinct(cells: Cells) -> tuple[Ints, list[str]]:
     return codes, [*texts, ""] if cells.null_count else texts
 
 
-def categories(cells: Cells) -> "pd.Categorical[str]":
+def categories(cells: Cells) -> "pd.Categorical[Any]":
     """Each cell's category depends on that cell alone, so that any two files agree."""
     codes, texts = distinct(cells)
     names = [text.lower() if text.lower() in ("true", "false") else text for text in texts]
     occurs = np.bincount(codes, minlength=len(names)) > 0
     pairs = zip(names, occurs, strict=True)
     kinds = [spelling(name) if used and name not in BLANKS else None for name, used in pairs]
-    return pd.Categorical(kinds).take(codes)
+    known = pd.Index(sorted(set(filter(None, kinds))), dtype=str)
+    return pd.Categorical.from_codes(known.get_indexer(pd.Index(kinds, dtype=object))[codes], known)
 
 
 def plain_numbers(cells: Cells, mark: str = ".") -> Floats | None:
@@ -155,7 +157,8 @@ def numbers(texts: list[str], mark: str) -> Floats:
         fits = _matches(bare, _NUMBERS[each])
         digits = pc.replace_substring_regex(bare.filter(fits), rf"[^\deE+\-{each}]", "")
         values[fits] = _floats(pc.replace_substring(digits, ",", "."))
-    return values / [100 if "%" in text else 1 for text in texts]
+    values[["%" in text for text in texts]] /= 100
+    return values
 
 
 def are_dates(texts: list[str]) -> Bools:

@@ -42,7 +42,7 @@ def make_dataset(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     codes, labels = _classes(target, members, kinds, options, raw.limits.classes, notes)
     known = codes[:, 0] >= 0
     if not known.all():
-        notes.append(f"Dropped {counted(np.count_nonzero(~known), 'row')} with no class.")
+        notes.append(f"Dropped {counted((~known).sum(), 'row')} with no class.")
     X = votes_frame(used, codes, labels) if options.votes else _features(used, kinds, known, notes)
     y = pd.Series(labels[codes[known, 0]], name=target.name)
     dataset = Dataset(raw.name, X, y, holds_votes=options.votes)
@@ -69,8 +69,10 @@ def _columns_in_use(
                 reasons[column.left_out].append(column.name)
         notes += [f"Left out {listed(names)} as {why}." for why, names in reasons.items()]
     if not used:
+        first = others[0]
+        why = f" ({quoted(first.name)} is left out as {first.left_out})" if first.left_out else ""
         raise InputError(
-            f"No column is in use besides the target {quoted(target.name)}: "
+            f"No column is in use besides the target {quoted(target.name)}{why}: "
             "choose some with the columns option."
         )
     return used

@@ -189,7 +189,7 @@ def _finite(column: Column) -> Column:
 
 def _why_unused(column: Column, is_first: bool, is_named: bool, is_index: bool) -> str:
     if column.is_declared:
-        return ""
+        return "" if column.cells.unique().to_pylist() != ["?"] else "empty"
     if column.kind == "nominal":
         return _why_text_is_unused(column)
     if np.isnan(column.values).all():

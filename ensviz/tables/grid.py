@@ -4,14 +4,16 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.csv
 
 from ensviz import progress
+from ensviz.errors import InputError
 from ensviz.tables.options import Limits
 
-Cells = pa.Array  # text, or floats where the format stores numbers
+Cells: TypeAlias = pa.Array  # text, or floats where the format stores numbers
 
 
 @dataclass
@@ -58,4 +60,7 @@ def gather_columns(rows: Iterable[Sequence[str]], width: int, limits: Limits) ->
         writer.writerow(row)
         if count % 1000 == 0:
             progress.checkpoint()
-    return split_columns(buffer.getvalue(), width, ",", limits)
+    try:
+        return split_columns(buffer.getvalue(), width, ",", limits)
+    except pa.ArrowInvalid:  # the rows are even, so one must be longer than a block
+        raise InputError("One row of the table is several megabytes long.") from None

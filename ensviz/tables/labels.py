@@ -33,7 +33,7 @@ def read_labels(columns: Sequence[Column], keep_case: bool) -> tuple[Ints, Label
     if len(words) < len(present) and NO_NUMBER.issuperset(words):
         present = [text for text in present if text not in NO_NUMBER]
     final = {text: spelling(text) for text in present}
-    notes = []
+    notes: list[str] = []
     if not keep_case and not columns[0].is_declared:
         merged, notes = _merge_spellings(Counter({text: counts[text] for text in present}))
         final |= merged

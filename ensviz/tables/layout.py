@@ -40,7 +40,9 @@ class _Body:
 
     def split(self, row: Row) -> tuple[list[str], list[str], list[bool]]:
         """The numbers and the words in numeric columns, and whether each other cell recurs."""
-        numbers, words, recurs = [], [], []
+        numbers: list[str] = []
+        words: list[str] = []
+        recurs = []
         for cell, numeric, counts in zip(row, self.numeric, self.counts, strict=False):
             if numeric and cell not in NO_NUMBER:
                 (numbers if is_number_or_date(cell) else words).append(cell)

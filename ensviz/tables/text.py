@@ -1,6 +1,7 @@
 """Bytes in any encoding -> lines of UTF-8."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,10 +11,10 @@ from ensviz import progress
 from ensviz.errors import InputError
 from ensviz.tables.wording import quoted
 
-LONGEST_LINE = 2**20
+LONGEST_LINE = 1_000_000
 _MOST_LINES = 2_000_000  # empty ones are not rows, but they take time
-# Tried before the rest, which a short file often fits just as well by chance.
-_USUAL = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Western text has lone accents. Other scripts give runs of high bytes, and UTF-16 gives zeros.
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\0\x81\x8d\x8f\x90\x9d]")
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -49,9 +50,12 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _guess_encoding(data: bytes) -> str:
+    # A detector has too few letters to go on in a table, and picks rare code pages by chance.
+    if not _NOT_WESTERN.search(data):
+        return "cp1252"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_USUAL).best() or from_bytes(data).best()
+    match = from_bytes(data).best()
     if match is None:
         raise InputError("The file is not a table, or its text needs the encoding option set.")
     return match.encoding

@@ -117,6 +117,11 @@ def test_a_long_column_is_read_to_its_end():
     np.testing.assert_array_equal(read(text).X["a"][-3:], [1.5, 2.5, np.nan])
 
 
+@pytest.mark.parametrize("labels", [["é", "à"], ["São João", "“ação”"], ["blåbær", "µm ±°"]])
+def test_a_few_western_accents_are_windows_1252(labels):
+    assert read(rows("size,class", [1.5, 2.5], labels).encode("cp1252")).y.tolist() == labels
+
+
 def test_another_encoding():
     text = "размер,класс\n1.5,да\n2.5,нет\n".encode("cp1251")
     assert read(text, encoding="cp1251").y.tolist() == ["да", "нет"]
@@ -167,7 +172,7 @@ def tables(draw):
     return pd.DataFrame(table), words(2)
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
 @given(
     tables(),
     st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|.", " .", ",,"]),

@@ -60,6 +60,18 @@ def test_arff_declarations_are_obeyed():
     assert dataset.classes.tolist() == ["X", "x", "y"]
 
 
+def test_a_declared_category_that_is_always_missing():
+    text = HEAD + "@data\n1,2,?,red\n3,4,?,green\n"
+    assert noted(read(text), "'town' as empty")
+    assert read(text, columns=["town"]).X["town"].isna().all()
+
+
+def test_a_sparse_row_that_unfolds_into_megabytes():
+    head = "@relation r\n" + f"@attribute a {{{'x' * 900_000},y}}\n" * 10
+    with pytest.raises(InputError, match="megabytes long"):
+        read(head + "@data\n{}\n{}\n")
+
+
 def test_keel_names_its_output():
     head = "@relation r\n@attribute Out{p,q}\n@attribute A real[0,9]\n@attribute B {u,v}\n"
     dataset = read(head + "@inputs A, B\n@outputs Out\n@data\np, <null>, u\nq, 1.5, v\n")
