@@ -1,0 +1,138 @@
+"""The Data page: upload a file, and look at any data set before pruning on it."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from ensviz.dashboard import state, upload, viewer
+from ensviz.dashboard.server import server
+from ensviz.dashboard.work import experiment, working
+from ensviz.errors import InputError
+from ensviz.escape import for_markdown
+from ensviz.figures.data.about import credit, preview, shape_text
+from ensviz.figures.data.counts import balance_panel, missing_panel
+from ensviz.figures.data.features import distribution_panels, how_to_read, most_telling
+from ensviz.figures.data.projection import class_panel, project, wrong_panel
+from ensviz.figures.scene import Packed, Scene
+from ensviz.links import UPLOAD
+from ensviz.tables import Dataset, catalogue
+
+_FIRST_FEATURES, _MOST_FEATURES = 6, 12
+_COLOURS = {"class": "Class", "wrong": "Members wrong"}
+
+
+def page() -> None:
+    progress = st.container(key="progress").empty()
+    with working("Reading", progress):
+        upload.read_pending()
+    state.sync_url()
+    dataset = state.dataset()
+    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    alerts, top, reading = st.empty(), st.container(), st.container()
+    if state.notices():
+        alerts.warning("  \n".join(map(for_markdown, state.notices())))
+    about, uploader = top.columns([3, 2], gap="large")
+    with about:
+        _picker()
+        _about(dataset)
+    with uploader:
+        upload.uploader()
+    with reading:
+        upload.controls()
+        if dataset.notes:
+            notes = "".join(f"\n- {for_markdown(note)}" for note in dataset.notes)
+            st.info(f"**Notes on {for_markdown(dataset.name)}**\n{notes}")
+
+    table, extent = preview(dataset)
+    with st.container(gap="xxsmall"):
+        st.dataframe(table, height=215, row_height=28, placeholder="missing")
+        st.caption(extent)
+    with working("Drawing", progress):
+        _counts(dataset)
+        _projection(dataset)
+        _distributions(dataset)
+
+
+def _picker() -> None:
+    titles = dict(
+        sorted(((n, e.title) for n, e in catalogue().items()), key=lambda t: t[1].lower())
+    )
+    if (own := state.upload()) is not None:
+        titles = {UPLOAD: f"Your file: {own.name}", **titles}
+
+    def picked() -> None:
+        upload.drop_failure()
+        state.change(data=st.session_state["data-set"])
+
+    st.session_state["data-set"] = state.settings().data
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Data set", list(titles), format_func=titles.get, key="data-set", on_change=picked
+        )
+        if st.button("Prune on this data", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page(st.session_state["pages"]["prune"])
+
+
+def _about(dataset: Dataset) -> None:
+    entry = catalogue().get(state.settings().data)
+    words = f"The class is {dataset.y.name}." if entry is None else entry.description
+    st.markdown(f"**{shape_text(dataset)}.** {for_markdown(words)}")
+    if entry is not None:
+        st.caption(for_markdown(credit(entry)))
+
+
+def _counts(dataset: Dataset) -> None:
+    def build() -> Scene:
+        return Scene([balance_panel(dataset), missing_panel(dataset)])
+
+    viewer.show(viewer.cached(("counts", dataset.fingerprint), build), "counts")
+
+
+def _projection(dataset: Dataset) -> None:
+    colour = st.segmented_control(
+        "Colour the rows by",
+        list(_COLOURS),
+        default="class",
+        required=True,
+        format_func=_COLOURS.__getitem__,
+        help="The members are those of the ensemble on the Prune page.",
+        key="colour",
+        persist_state="session",
+    )
+    alert = st.empty()
+    try:
+        scene = _projected(dataset, by_class=colour == "class")
+    except InputError as error:
+        alert.warning(f"{for_markdown(error)} The ensemble is set on the Prune page.")
+        scene = _projected(dataset, by_class=True)
+    viewer.show(scene, "projection")
+
+
+def _projected(dataset: Dataset, by_class: bool) -> Packed:
+    key = ("projection", dataset.fingerprint)
+    projection = server.cache.fetch(key, lambda: project(dataset))
+    if by_class:
+        return viewer.cached(key, lambda: Scene([class_panel(dataset, projection)]))
+    bare = replace(state.settings(), methods=("unpruned",), pin=None, fair=False, auto_size=False)
+    folds = experiment(bare, dataset).folds
+    return viewer.cached(
+        (key, tuple(fold.key for fold in folds)),
+        lambda: Scene([wrong_panel(dataset, projection, folds)]),
+    )
+
+
+def _distributions(dataset: Dataset) -> None:
+    ranked = server.cache.fetch(("telling", dataset.fingerprint), lambda: most_telling(dataset))
+    chosen = st.multiselect(
+        f"{'Members' if dataset.holds_votes else 'Features'} by class",
+        ranked,
+        ranked[:_FIRST_FEATURES],
+        max_selections=_MOST_FEATURES,
+        select_all=False,
+        help="Listed by how strongly each goes with the class, on a sample of the rows.",
+        key=f"features-{dataset.fingerprint}",
+    )
+    names = tuple(name for name in chosen if name in ranked)[:_MOST_FEATURES]
+    key = ("distributions", dataset.fingerprint, names)
+    viewer.show(viewer.cached(key, lambda: Scene(distribution_panels(dataset, names))), "features")
+    st.caption(how_to_read(dataset))

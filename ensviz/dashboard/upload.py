@@ -1,0 +1,204 @@
+"""Taking a visitor's file, and the controls that say how to read it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from ensviz.dashboard import state
+from ensviz.dashboard.reading import Reading, column_choices, column_rows
+from ensviz.dashboard.server import CLASSROOM_UPLOAD_MB, server
+from ensviz.escape import for_markdown
+from ensviz.export.origin import Origin
+from ensviz.links import UPLOAD
+from ensviz.tables import DELIMITERS, Limits, RawTable
+
+CLASSROOM_LIMITS = Limits(CLASSROOM_UPLOAD_MB, rows=20_000, columns=500, cells=2_000_000)
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis")
+_CUTS_OFFERED = (2, 3, 4, 5)
+# In the session: the latest attempt, the last that worked, and how many files have come.
+_LATEST, _IN_USE, _COUNT = "reading", "reading-in-use", "uploads"
+
+
+def limits() -> Limits:
+    return CLASSROOM_LIMITS if server.classroom else Limits()
+
+
+def uploader() -> None:
+    most = limits()
+    key = f"upload-{st.session_state.get(_COUNT, 0)}"
+    st.file_uploader(
+        "Your own data, or a table of your members' predictions",
+        key=key,
+        on_change=_receive,
+        args=(key,),
+        max_upload_size=most.megabytes,
+        help="No other visitor can see your file, and it is never part of a link. It is held in "
+        "the server's memory until you close or reload this tab.",
+    )
+    st.caption(
+        f"CSV, TSV, Excel, ARFF, KEEL or Parquet, with up to {most.rows:,} rows, "
+        f"{most.columns:,} columns, {most.cells // 10**6:,} million cells and "
+        f"{most.classes:,} classes."
+    )
+
+
+def _receive(key: str) -> None:
+    """Take the file out of the widget, which would lose it on a change of page, and renew that."""
+    file, context = st.session_state[key], get_script_run_ctx()
+    if file is None or context is None:
+        return
+    st.session_state[_LATEST] = Reading(file.name, file.getvalue())
+    st.session_state[_COUNT] = st.session_state.get(_COUNT, 0) + 1
+    # Or Streamlit would hold every file of the visit until it ends.
+    if remove := getattr(context.uploaded_file_mgr, "remove_file", None):
+        remove(context.session_id, file.file_id)
+
+
+def read_pending() -> None:
+    """Read a new file or new options, inside `working`. A failure changes nothing else."""
+    reading = st.session_state.get(_LATEST)
+    if reading is None or not reading.is_new:
+        return
+    server.queue.claim()
+    reading = reading.read(limits())
+    if reading.dataset is not None:
+        state.use_upload(reading.dataset, Origin(reading.name, reading.options))
+        st.session_state[_IN_USE] = reading
+    st.session_state[_LATEST] = reading
+
+
+def drop_failure() -> None:
+    st.session_state[_LATEST] = st.session_state.get(_IN_USE)
+
+
+def controls() -> None:
+    """For the file in use, or for one that could not be read yet."""
+    reading: Reading | None = st.session_state.get(_LATEST)
+    if reading is None or not (reading.problem or state.settings().data == UPLOAD):
+        return
+    with st.container(border=True):
+        st.markdown(f"**How to read {for_markdown(reading.name)}**")
+        if reading.problem:
+            _problem(reading)
+        if reading.raw is not None or reading.sheets:
+            _main_choices(reading)
+        if reading.raw is not None:
+            columns = st.expander("Columns and types", key="columns", on_change="rerun")
+            if columns.open:
+                with columns:
+                    _columns(reading, reading.raw)
+        with st.expander("Reading options", expanded=reading.raw is None):
+            _format(reading)
+
+
+def _change(**changes: Any) -> None:
+    st.session_state[_LATEST] = st.session_state[_LATEST].changed(**changes)
+
+
+def _bound(name: str, value: Any) -> dict[str, Any]:
+    """The arguments that tie a widget to a reading option."""
+    key = f"reading-{name}"
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: _change(**{name: st.session_state[key]})}
+
+
+def _problem(reading: Reading) -> None:
+    unchanged = "Your data and settings stay as they were."
+    (st.warning if reading.continuous else st.error)(f"{for_markdown(reading.problem)} {unchanged}")
+    with st.container(horizontal=True):
+        for count in _CUTS_OFFERED if reading.continuous else ():
+            st.button(
+                f"Cut into {count} classes",
+                help="Ranges that hold about as many rows each.",
+                on_click=_change,
+                kwargs={"cut": count},
+            )
+        if reading.continuous:
+            nominal = (*reading.options.nominal, reading.target)
+            st.button("Each number is a class", on_click=_change, kwargs={"nominal": nominal})
+        in_use = st.session_state.get(_IN_USE)
+        same_file = in_use is not None and in_use.content is reading.content
+        st.button("Undo" if same_file else "Discard this file", on_click=drop_failure)
+
+
+def _main_choices(reading: Reading) -> None:
+    raw, options = reading.raw, reading.options
+    with st.container(horizontal=True):
+        if len(reading.sheets) > 1:
+            sheet = options.sheet or (raw and raw.sheet)
+            st.selectbox("Sheet", reading.sheets, width=220, **_bound("sheet", sheet))
+        if raw is None:
+            return
+        guessed = options.target is None and not raw.target_is_sure
+        label = "Target (our guess)" if guessed else "Target"
+        st.selectbox(label, list(raw.columns), width=260, **_bound("target", reading.target))
+        st.segmented_control(
+            "The other columns are",
+            [False, True],
+            format_func=lambda votes: "Members' predictions" if votes else "Features",
+            required=True,
+            help="Predictions from any tool, a column a member, are pruned with no training.",
+            **_bound("votes", options.votes),
+        )
+        measured = raw.column(reading.target).kind == "numeric" and not options.votes
+        if measured or options.cut:
+            most = raw.limits.classes
+            cut = _bound("cut", options.cut)
+            st.number_input("Cut into classes", 2, most, None, placeholder="No", width=160, **cut)
+
+
+def _columns(reading: Reading, raw: RawTable) -> None:
+    rows = column_rows(raw, reading.options)
+    listed = [row for row in rows if row["Column"] != reading.target]
+    # Edits are kept by position, so they must not outlive this list of columns.
+    key = f"columns-{st.session_state[_COUNT]}-{hash((reading.options.for_parsing(), reading.target))}"
+
+    def edited() -> None:
+        for place, cells in st.session_state[key]["edited_rows"].items():
+            listed[int(place)].update(cells)
+        _change(**column_choices(raw, rows))
+
+    kinds = st.column_config.SelectboxColumn(options=["numeric", "nominal"], required=True)
+    st.data_editor(
+        pd.DataFrame(listed),
+        hide_index=True,
+        disabled=["Column", "Seems to be"],
+        column_config={"Type": kinds},
+        key=key,
+        on_change=edited,
+    )
+    st.caption("Double-click a type to change it. A nominal column holds categories with no order.")
+
+
+def _format(reading: Reading) -> None:
+    options = reading.options
+
+    def menu(name: str, label: str, choices: Mapping[Any, str], free: bool = False) -> None:
+        value = getattr(options, name)
+        choices = choices if value in (None, *choices) else {**choices, value: value}
+        st.selectbox(
+            label,
+            list(choices),
+            None,
+            lambda each: choices.get(each, each),
+            placeholder="Guessed",
+            accept_new_options=free,
+            width=170,
+            **_bound(name, value),
+        )
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if not reading.sheets and reading.name.lower().endswith((".xlsx", ".xls", ".ods")):
+            menu("sheet", "Sheet", {}, free=True)
+        menu("delimiter", "Delimiter", {m: n.capitalize() for n, m in DELIMITERS.items()}, True)
+        menu("decimal", "Decimal mark", {".": "Point", ",": "Comma"})
+        menu("header", "Header", {True: "First row", False: "None"})
+        skip = _bound("skip", options.skip)
+        st.number_input("Lines to skip", 0, None, None, placeholder="Guessed", width=170, **skip)
+        menu("day_first", "Dates", {True: "Day first", False: "Month first"})
+        menu("encoding", "Encoding", {name: name for name in _ENCODINGS}, free=True)
+        why = "Keep labels apart that differ only in letter case."
+        st.toggle("Keep case", help=why, **_bound("keep_case", options.keep_case))

@@ -1,0 +1,163 @@
+"""How each feature is distributed in each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ensviz.arrays import Floats, Ints
+from ensviz.escape import for_plotly
+from ensviz.figures.data.about import sample_rows, tick
+from ensviz.figures.data.counts import class_colour
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import BETTER, CLASS_COLOURS, LEGEND_ON_TOP, faded, figure, message
+from ensviz.progress import checkpoint
+from ensviz.tables import Dataset
+
+_ROWS_TO_RANK = 2_000
+_MOST_BINS, _MOST_CATEGORIES = 20, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """One column, cut into ranges of equal width or into its commonest values."""
+
+    codes: Ints  # (rows,) -1 where the value is missing
+    names: list[str]
+    centres: Floats | None  # of the ranges
+
+    @classmethod
+    def of(cls, column: "pd.Series[Any]") -> Self:
+        values = column.array
+        if isinstance(values, pd.Categorical):
+            return cls._commonest(values.codes, values.categories)
+        numbers = column.to_numpy(dtype=float)
+        known = np.isfinite(numbers)
+        distinct = np.unique(numbers[known])
+        if len(distinct) <= _MOST_CATEGORIES:
+            codes = np.where(known, np.searchsorted(distinct, numbers), -1)
+            return cls(codes, [f"{value:.6g}" for value in distinct], None)
+        edges = _edges(distinct)
+        codes = np.where(known, np.searchsorted(edges[1:-1], numbers, side="right"), -1)
+        names = [f"{low:.6g} to {high:.6g}" for low, high in pairwise(edges)]
+        return cls(codes, names, (edges[:-1] + edges[1:]) / 2)
+
+    @classmethod
+    def _commonest(cls, codes: Ints, labels: "pd.Index[Any]") -> Self:
+        if len(labels) <= _MOST_CATEGORIES:
+            return cls(codes.astype(int), list(map(str, labels)), None)
+        counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+        top = np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1]
+        place = np.append(np.full(len(labels), len(top)), -1)
+        place[top] = np.arange(len(top))
+        rest = f"({len(labels) - len(top):,} others)"
+        return cls(place[codes], [*map(str, labels[top]), rest], None)
+
+    def counts(self, classes: Ints, n_classes: int) -> Ints:
+        """(classes, bins) how many rows fall in each."""
+        known, width = self.codes >= 0, len(self.names)
+        cells = classes[known] * width + self.codes[known]
+        return np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
+
+
+def _edges(distinct: Floats) -> Floats:
+    low, high = distinct[0], distinct[-1]
+    if (distinct % 1).any() or max(-low, high) > 2**40:
+        return np.linspace(low, high, _MOST_BINS + 1)
+    # Each range holds equally many whole numbers, or the bars would show false stripes.
+    width = np.ceil((high - low + 1) / _MOST_BINS)
+    return np.arange(low - 0.5, high + width, width)
+
+
+def most_telling(dataset: Dataset) -> list[str]:
+    """The columns, by how strongly each goes with the class on a sample of the rows.
+
+    The score is Pearson's chi-squared less its degrees of freedom, which is what chance alone
+    would give, so that a column gains nothing from having many bins. It only orders the charts.
+    """
+    rows = sample_rows(dataset, _ROWS_TO_RANK)
+    classes, scores = dataset.codes[rows], []
+    for place, (_, column) in enumerate(dataset.X.iloc[rows].items()):
+        checkpoint(place / dataset.X.shape[1])
+        table = Bins.of(column).counts(classes, len(dataset.classes))
+        table = table[table.any(axis=1)][:, table.any(axis=0)]
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(1, table.sum())
+        freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+        scores.append(freedom - ((table - expected) ** 2 / expected).sum())
+    return list(dataset.X.columns[np.argsort(scores, kind="stable")])
+
+
+def distribution_panels(dataset: Dataset, names: Sequence[str]) -> list[Panel]:
+    """A chart a column, over every row: stacked bars, or a grid where colours would run out."""
+    stacked = len(dataset.classes) <= len(CLASS_COLOURS)
+    panels = []
+    for place, name in enumerate(names):
+        checkpoint(place / len(names))
+        bins = Bins.of(dataset.X[name])
+        counts = bins.counts(dataset.codes, len(dataset.classes))
+        if bins.centres is None:
+            places = list(range(len(bins.names)))
+            x, axis = places, {"tickvals": places, "ticktext": [tick(n, 12) for n in bins.names]}
+        else:
+            x, axis = bins.centres.tolist(), {}  # as a list, since float32 would merge dates
+        hover = [for_plotly(each) for each in bins.names]
+        traces, layout = (_bars if stacked else _grid)(dataset, counts, x, hover)
+        if not counts.any():
+            traces, layout = [], {"annotations": [message("Every value is missing")]}
+        chart = figure(traces, xaxis=axis | {"showgrid": False}, margin={"b": 24}, **layout)
+        gaps = np.count_nonzero(bins.codes < 0)
+        caption = f"{gaps:,} missing, and not drawn." if gaps else ""
+        height = 280 if stacked else 380
+        panels.append(Panel(f"feature-{place}", chart, name, caption, span=4, height=height))
+    return panels
+
+
+_Drawing = tuple[list[dict[str, Any]], dict[str, Any]]  # traces and layout
+
+
+def _bars(dataset: Dataset, counts: Ints, x: Sequence[float], hover: list[str]) -> _Drawing:
+    traces = [
+        {
+            "type": "bar",
+            "name": tick(label, 14),
+            "x": x,
+            "y": counts[code],
+            "hovertext": hover,
+            "marker": {"color": class_colour(code), "line": {"width": 0}},
+            "hovertemplate": f"%{{hovertext}}: %{{y:,}} rows of {for_plotly(label)}<extra></extra>",
+        }
+        for code, label in enumerate(dataset.classes)
+    ]
+    legend = LEGEND_ON_TOP | {"traceorder": "normal", "font": {"size": 12}}
+    return traces, {
+        "barmode": "stack",
+        "bargap": 0.08,
+        "legend": legend,
+        "yaxis": {"title": "Rows"},
+    }
+
+
+def _grid(dataset: Dataset, counts: Ints, x: Sequence[float], hover: list[str]) -> _Drawing:
+    labels = [tick(label, 14) for label in dataset.classes]
+    heatmap = {
+        "type": "heatmap",
+        "x": x,
+        "z": counts / np.maximum(1, counts.sum(axis=1, keepdims=True)),
+        "hovertext": [[f"{name}, class {label}" for name in hover] for label in labels],
+        "hovertemplate": "%{hovertext}: %{z:.0%} of the class<extra></extra>",
+        "colorscale": [[0, faded(BETTER, 0)], [0.3, faded(BETTER, 0.6)], [1, faded(BETTER, 1)]],
+        "zmin": 0,
+        "showscale": False,
+    }
+    named = list(range(0, len(labels), -(-len(labels) // 26)))
+    ticks = {"tickvals": named, "ticktext": [labels[at] for at in named], "tickfont": {"size": 11}}
+    return [heatmap], {"yaxis": ticks | {"autorange": "reversed", "showgrid": False}}
+
+
+def how_to_read(dataset: Dataset) -> str:
+    if len(dataset.classes) <= len(CLASS_COLOURS):
+        return "The classes are stacked. A bar of one colour is a range that settles the class."
+    return "A line is a class, and the colour is stronger where more of its rows lie."

@@ -1,0 +1,139 @@
+"""The rows on their first two principal components, coloured by class or by who gets them wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from ensviz.arrays import Floats, Ints
+from ensviz.ensembles.encoding import Encoder
+from ensviz.escape import for_plotly
+from ensviz.experiment import Fold
+from ensviz.figures.data.about import sample_rows, tick
+from ensviz.figures.data.counts import class_colour
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import BETTER, CLASS_COLOURS, MUTED, WORSE, faded, figure
+from ensviz.tables import Dataset
+
+MOST_ROWS = 3_000
+_SYMBOLS = (
+    "circle", "diamond", "square", "triangle-up", "cross", "x", "triangle-down", "star",
+    "pentagon", "hourglass",
+)  # fmt: skip
+# Past this share of rows hidden behind another, the dots are shaken apart.
+_HIDDEN = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    rows: Ints  # those drawn
+    points: Floats  # (rows, 2)
+    shares: Floats  # (2,) of the variance
+    shaken: bool
+
+
+def project(dataset: Dataset) -> Projection:
+    """Numbers are standardised, a gap takes the mean, and each category is a column of 0 and 1."""
+    rows = sample_rows(dataset, MOST_ROWS)
+    table = dataset.X.iloc[rows]
+    matrix = Encoder.fit(table, standardise=True).transform(table)
+    matrix -= matrix.mean(axis=0)
+    left, values, _ = randomized_svd(matrix, 2, n_iter=7, random_state=0)
+    # A single feature has no second component.
+    points, shares = np.zeros((len(rows), 2)), np.zeros(2)
+    points[:, : len(values)] = left * values
+    shares[: len(values)] = values**2 / max(float(np.square(matrix).sum()), 1e-30)
+    reach = float(np.ptp(points)) or 1.0
+    spots = np.unique(np.round(1000 * points / reach), axis=0)
+    shaken = len(spots) < (1 - _HIDDEN) * len(rows)
+    if shaken:
+        points += np.random.default_rng(0).normal(0, 0.006 * reach, points.shape)
+    return Projection(rows, points, shares, shaken)
+
+
+def wrong_votes(folds: Sequence[Fold], rows: Ints) -> tuple[Ints, Ints]:
+    """(rows,) how many members get each row wrong, and out of how many.
+
+    An ensemble counts only for the rows outside its training rows, which it would know by heart.
+    """
+    wrong, asked = np.zeros((2, len(rows)), dtype=int)
+    for fold in {fold.split.train.tobytes(): fold for fold in folds}.values():
+        unseen = ~np.isin(rows, fold.split.train)
+        wrong += unseen * (fold.predictions[rows] != fold.truth[rows, None]).sum(axis=1)
+        asked += unseen * fold.predictions.shape[1]
+    return wrong, asked
+
+
+def class_panel(dataset: Dataset, projection: Projection) -> Panel:
+    codes, traces = dataset.codes[projection.rows], []
+    for code, label in enumerate(dataset.classes):
+        # Once the colours come round again, they meet other shapes.
+        symbol = _SYMBOLS[(code + code // len(CLASS_COLOURS)) % len(_SYMBOLS)]
+        marker = {"color": faded(class_colour(code), 0.8), "symbol": symbol}
+        hover = f"Row %{{customdata}}: {for_plotly(label)}"
+        traces.append(_dots(projection, codes == code, marker, hover) | {"name": tick(label)})
+    caption = "Where classes mix, members will tend to err, though two dimensions hide much."
+    return _panel(dataset, projection, traces, "class", caption)
+
+
+def wrong_panel(dataset: Dataset, projection: Projection, folds: Sequence[Fold]) -> Panel:
+    wrong, asked = wrong_votes(folds, projection.rows)
+    share = wrong / np.maximum(asked, 1)
+    # The hardest rows are drawn last, on top.
+    order = np.argsort(share, kind="stable")
+    order = order[asked[order] > 0]
+    marker = {
+        "color": share[order],
+        "cmin": 0,
+        "cmax": 1,
+        "colorscale": [[0, faded(BETTER, 0.45)], [0.5, "#e8c33a"], [1, WORSE]],
+        "colorbar": {"title": "Wrong", "tickformat": ".0%", "thickness": 14, "outlinewidth": 0},
+    }
+    labels = dataset.y.to_numpy()[projection.rows]
+    texts = [f"{tick(labels[at], 60)}: {wrong[at]:,} of {asked[at]:,} wrong" for at in order]
+    dots = _dots(projection, order, marker, "Row %{customdata}, %{hovertext}")
+    traces = [dots | {"hovertext": texts, "showlegend": False}]
+    caption = "Only members that did not train on a row are counted."
+    if not asked.all():
+        ring = {"color": MUTED, "symbol": "circle-open"}
+        hover = "Row %{customdata}: every member trained on it"
+        traces.insert(0, _dots(projection, asked == 0, ring, hover) | {"showlegend": False})
+        caption += " Grey rings are the rows that all of them trained on."
+    if dataset.holds_votes:
+        caption = "Every member in the table is counted, on every row."
+    return _panel(dataset, projection, traces, "the members that get them wrong", caption)
+
+
+def _dots(projection: Projection, which: Any, marker: dict[str, Any], hover: str) -> dict[str, Any]:
+    x, y = projection.points[which].T
+    size = 8 if len(projection.rows) <= 1000 else 5.5
+    return {
+        "x": x,
+        "y": y,
+        "customdata": projection.rows[which],
+        "mode": "markers",
+        "marker": marker | {"size": size},
+        "hovertemplate": f"{hover}<extra></extra>",
+    }
+
+
+def _panel(
+    dataset: Dataset, projection: Projection, traces: list[Any], colour: str, caption: str
+) -> Panel:
+    if len(projection.rows) < len(dataset.y):
+        caption += f" A random {len(projection.rows):,} of {len(dataset.y):,} rows are drawn."
+    if projection.shaken:
+        caption += " Many rows coincide, so the dots are shaken apart a little."
+    first, second = projection.shares
+    chart = figure(
+        traces,
+        xaxis={"title": f"First principal component ({first:.0%} of the variance)"},
+        yaxis={"title": f"Second ({second:.0%})"},
+        legend={"itemsizing": "constant"},
+    )
+    title = f"The rows in two dimensions, coloured by {colour}"
+    return Panel(
+        "projection", chart, title, caption, height=480, axes=f"rows {dataset.fingerprint}"
+    )
