@@ -15,6 +15,7 @@ from ensviz.escape import for_markdown
 PAGES = (
     ("prune", "Prune"),
     ("data", "Data"),
+    ("playground", "Playground"),
     ("study", "Study"),
     ("paper", "Paper"),
 )  # fmt: skip

@@ -1,0 +1,67 @@
+"""Every member's own regions, with the kept ones lit and sized by weight."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ensviz.figures.scene import Frame, Panel
+from ensviz.figures.style import figure
+from ensviz.pruning.ties import ranking
+from ensviz.teaching.playground.pictures import member_picture, placed
+from ensviz.teaching.playground.world import World
+from ensviz.votes import Selection
+
+# Sides of a tile, where a cell is 1.
+_DROPPED, _LIGHTEST, _HEAVIEST = 0.66, 0.4, 0.94
+_DIMMED = 0.24
+_WIDTH_TO_HEIGHT = 6.25  # 100 members make 25 by 4
+
+
+def gallery_panel(world: World, selections: Sequence[Selection], height: float) -> Panel:
+    """A frame for each selection. Picture t is member t, and columns run from the most accurate."""
+    m, fold = world.n_members, world.result.fold
+    errors = fold.errors("pruning")
+    rows = int(np.ceil(np.sqrt(m / _WIDTH_TO_HEIGHT)))
+    x, y = np.divmod(np.argsort(ranking(-errors)), rows)
+    centred = {"xanchor": "center", "yanchor": "middle", "sizex": _DROPPED, "sizey": _DROPPED}
+    tiles = [
+        placed(member_picture(world, t, 0.9), x=x[t], y=y[t], opacity=_DIMMED, **centred)
+        for t in range(m)
+    ]
+    hover = {
+        "uid": "members",
+        "x": x,
+        "y": y,
+        "text": [
+            f"Tree {t}: pruning error {own:.1%}, test error {test:.1%}"
+            for t, (own, test) in enumerate(zip(errors, fold.errors("test"), strict=True))
+        ],
+        "mode": "markers",
+        "marker": {"size": 30, "opacity": 0, "symbol": "square"},
+        "hovertemplate": "%{text}<br>Weight %{customdata:.3~f}<extra></extra>",
+    }
+    bare = {"visible": False, "fixedrange": True, "constrain": "domain"}
+    chart = figure(
+        [hover],
+        images=tiles,
+        xaxis={**bare, "range": [-0.5, x.max() + 0.5]},
+        yaxis={**bare, "range": [rows - 0.5, -0.5], "scaleanchor": "x"},
+        margin={"l": 0, "r": 0, "t": 2, "b": 0},
+    )
+    frames = {selection: _frame(selection, m) for selection in dict.fromkeys(selections)}
+    return Panel("gallery", chart, height=height, frames=[frames[each] for each in selections])
+
+
+def _frame(selection: Selection, m: int) -> Frame:
+    sizing = "" if selection.equal_weights else ", and larger if they weigh more"
+    frame: dict[str, Any] = {
+        "title": f"Each tree on its own, most accurate on the left. Kept ones are lit{sizing}",
+        "data.0.customdata": selection.dense(m),
+    }
+    # Area follows weight, down to the smallest tile that can still be read.
+    sides = _HEAVIEST * np.sqrt(selection.weights / selection.weights.max())
+    for t, side in zip(selection.members, sides.clip(_LIGHTEST).round(2).tolist(), strict=True):
+        tile = f"layout.images.{t}"
+        frame |= {f"{tile}.opacity": 1, f"{tile}.sizex": side, f"{tile}.sizey": side}
+    return frame

@@ -1,0 +1,125 @@
+"""Two members side by side, the table of their answers, and their kappa worked out."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ensviz.arrays import Ints
+from ensviz.diversity import kappa_from
+from ensviz.figures.scene import Panel
+from ensviz.figures.style import INK, MUTED, faded, figure
+from ensviz.teaching.playground.pictures import (
+    COLOUR_NAMES,
+    hatching,
+    member_picture,
+    placed,
+    plane_axes,
+)
+from ensviz.teaching.playground.world import World
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Two members on the test points."""
+
+    table: Ints  # (classes, classes): the first says the row, and the second the column
+
+    @classmethod
+    def of(cls, world: World, pair: tuple[int, int]) -> Self:
+        fold, c = world.result.fold, world.n_classes
+        first, second = fold.predictions[fold.split.test][:, pair].T
+        return cls(np.bincount(first * c + second, minlength=c * c).reshape(c, c))
+
+    @property
+    def observed(self) -> float:
+        return float(self.table.trace() / self.table.sum())
+
+    @property
+    def chance(self) -> float:
+        return float(self.table.sum(axis=1) @ self.table.sum(axis=0) / self.table.sum() ** 2)
+
+    @property
+    def kappa(self) -> float:
+        return float(kappa_from(np.array(self.observed), np.array(self.chance)))
+
+    def working(self) -> str:
+        """The three lines of the sum, in Plotly's HTML."""
+        n = self.table.sum()
+        shares = zip(self.table.sum(axis=1) / n, self.table.sum(axis=0) / n, strict=True)
+        terms = [f"{first:.2f} × {second:.2f}" for first, second in shares]
+        products = "<br>+ ".join(" + ".join(terms[at : at + 2]) for at in range(0, len(terms), 2))
+        if self.chance == 1:
+            ratio = "0 / 0, taken as"
+        else:
+            ratio = f"({self.observed:.3f} − {self.chance:.3f}) / (1 − {self.chance:.3f}) ="
+        return (
+            f"<b>They agree</b><br>{self.table.trace():,} / {n:,} = {self.observed:.3f}<br>"
+            f"<b>By chance they would</b><br>{products} ≈ {self.chance:.3f}<br>"
+            f"<b>Kappa</b><br>{ratio} <b>{self.kappa:.2f}</b>"
+        )
+
+
+def pair_panel(world: World, pair: tuple[int, int], height: float) -> Panel:
+    agreement, errors = Agreement.of(world, pair), world.result.fold.errors("test")
+    differ = hatching(np.not_equal(*world.regions[list(pair)]))
+    layout: dict[str, Any] = {"images": [], "annotations": []}
+    for member, axes, left in zip(pair, ("", "2"), (0.0, 0.52), strict=True):
+        layout |= plane_axes(axes)
+        layout[f"xaxis{axes}"]["domain"] = [left, left + 0.48]
+        layout[f"yaxis{axes}"]["domain"] = [0.47, 1]
+        layout["images"] += [placed(member_picture(world, member), axes), placed(differ, axes)]
+        name = f"<b>Tree {member}</b>: test error {errors[member]:.1%}"
+        layout["annotations"].append(_text(name, left + 0.24, 1, "center", "bottom"))
+    layout["annotations"].append(_text(agreement.working(), 0.5, 0.21, "left", "middle"))
+    names = {"fixedrange": True, "showgrid": False, "automargin": False}
+    chart = figure(
+        # Plotly draws no axes that have no trace.
+        [{"x": [], "y": []}, {"x": [], "y": [], "xaxis": "x2", "yaxis": "y2"}, _table(agreement)],
+        xaxis3={**names, "domain": [0.16, 0.46], "anchor": "y3", "title": f"Tree {pair[1]} says"},
+        yaxis3={
+            **names,
+            "domain": [0.1, 0.41],
+            "anchor": "x3",
+            "autorange": "reversed",
+            "title": f"Tree {pair[0]} says",
+        },
+        showlegend=False,
+        margin={"l": 2, "r": 2, "t": 26, "b": 10},
+        **layout,
+    )
+    return Panel(
+        "pair",
+        chart,
+        f"Trees {pair[0]} and {pair[1]}: kappa {agreement.kappa:.2f}",
+        "They differ where it is hatched. The table counts test points.",
+        span=7,
+        height=height,
+    )
+
+
+def _table(agreement: Agreement) -> dict[str, Any]:
+    names = COLOUR_NAMES[: len(agreement.table)]
+    return {
+        "type": "heatmap",
+        "uid": "table",
+        "xaxis": "x3",
+        "yaxis": "y3",
+        "x": names,
+        "y": names,
+        "z": agreement.table,
+        "zmin": 0,
+        "colorscale": [[0, faded(MUTED, 0.1)], [1, faded(MUTED, 0.55)]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": "%{z:,}",
+        "textfont": {"color": INK, "size": 13},
+        "hoverinfo": "skip",
+    }
+
+
+def _text(text: str, x: float, y: float, xanchor: str, yanchor: str) -> dict[str, Any]:
+    where = {"x": x, "y": y, "xref": "paper", "yref": "paper"}
+    anchors = {"xanchor": xanchor, "yanchor": yanchor, "align": "left"}
+    return {"text": text, "showarrow": False, "font": {"size": 14}, **where, **anchors}

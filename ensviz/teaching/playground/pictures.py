@@ -1,0 +1,143 @@
+"""Decision regions as small PNG pictures, and the square chart that shows one.
+
+A hundred frames of numbers would be megabytes. As see-through pictures they are a tenth of that,
+and suit both themes.
+"""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from PIL import Image
+
+from ensviz.arrays import Bools, Floats, Ints
+from ensviz.figures.style import CLASS_COLOURS, MUTED, PAPER, figure
+from ensviz.progress import checkpoint
+from ensviz.teaching.playground.shapes import REACH
+from ensviz.teaching.playground.world import SIDE, World
+from ensviz.votes import Selection, winners
+
+COLOURS = (*CLASS_COLOURS[:3], CLASS_COLOURS[6])  # no pink, which would pass for DISAGREE
+COLOUR_NAMES = ("blue", "orange", "green", "violet")
+DISAGREE = "#e8175d"
+FULL_SQUARE = {"x": -REACH, "y": REACH, "sizex": 2 * REACH, "sizey": 2 * REACH}
+_SHADES = 16
+_TIED, _UNANIMOUS = 0.06, 0.6  # opacities
+_SELECTIONS_AT_ONCE = 20
+_MOST_DOTS = 500
+# The hatching is drawn on a grid twice as fine, which keeps its lines thin.
+_STRIPES = np.add.outer(np.arange(2 * SIDE), np.arange(2 * SIDE)) % 5 == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """How a selection votes at each cell of the grid."""
+
+    winner: Ints
+    margin: Floats  # the winner's share of the vote, less the runner-up's
+
+    def picture(self) -> str:
+        shade = np.rint(self.margin * (_SHADES - 1)).astype(np.uint8)
+        opacities = np.linspace(_TIED, _UNANIMOUS, _SHADES)
+        palette = [(colour, opacity) for colour in COLOURS for opacity in opacities.tolist()]
+        return _png(self.winner * _SHADES + shade, palette)
+
+
+def votes_over_plane(world: World, selections: Sequence[Selection]) -> Iterator[Vote]:
+    # The last class has whatever share the others leave.
+    says = [
+        (world.regions == label).reshape(world.n_members, -1).astype(float)
+        for label in range(world.n_classes - 1)
+    ]
+    for start in range(0, len(selections), _SELECTIONS_AT_ONCE):
+        checkpoint()
+        block = selections[start : start + _SELECTIONS_AT_ONCE]
+        weights = np.array([selection.dense(world.n_members) for selection in block])
+        for some in zip(*(weights @ table for table in says), strict=True):
+            shares = np.array([*some, 1 - sum(some)]).reshape(-1, SIDE, SIDE)
+            top, second = shares[0], np.zeros((SIDE, SIDE))
+            for share in shares[1:]:
+                top, second = np.maximum(top, share), np.maximum(second, np.minimum(top, share))
+            yield Vote(winners(shares, axis=0), (top - second).clip(0, 1))
+
+
+def member_picture(world: World, member: int, opacity: float = 0.5) -> str:
+    return _png(world.regions[member], [(colour, opacity) for colour in COLOURS])
+
+
+def hatching(where: Bools) -> str:
+    """A picture that outlines and hatches the cells `where`, and is clear elsewhere."""
+    fine = where.repeat(2, axis=0).repeat(2, axis=1)
+    edged = np.pad(fine, 1, mode="edge")
+    inside = edged[:-2, 1:-1] & edged[2:, 1:-1] & edged[1:-1, :-2] & edged[1:-1, 2:]
+    return _png(fine & (_STRIPES | ~inside), [(DISAGREE, 0), (DISAGREE, 1)])
+
+
+def _png(cells: Ints | Bools, palette: Sequence[tuple[str, float]]) -> str:
+    """A data URL of `cells`, which index the (colour, opacity) pairs of `palette`."""
+    image = Image.fromarray(cells.astype(np.uint8))
+    image.putpalette(b"".join(bytes.fromhex(colour[1:]) for colour, _ in palette))
+    opacities = bytes(round(255 * opacity) for _, opacity in palette)
+    file = io.BytesIO()
+    image.save(file, "png", transparency=opacities, compress_level=3)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def placed(source: str, axes: str = "", **where: Any) -> dict[str, Any]:
+    """A picture for a figure's `images`. It fills the plane unless told `where`."""
+    beneath = {"xref": f"x{axes}", "yref": f"y{axes}", "layer": "below", "sizing": "stretch"}
+    return {"source": source, **beneath, **FULL_SQUARE, **where}
+
+
+def plane_axes(axes: str = "") -> dict[str, Any]:
+    """A framed square without ticks. `axes` is "", or "2" for a figure's second square."""
+    axis = {
+        "range": [-REACH, REACH],
+        "constrain": "domain",
+        "fixedrange": True,
+        "showgrid": False,
+        "showticklabels": False,
+        "showline": True,
+        "mirror": True,
+        "linecolor": MUTED,
+        "automargin": False,
+    }
+    return {
+        f"xaxis{axes}": {**axis, "anchor": f"y{axes}"},
+        f"yaxis{axes}": {**axis, "anchor": f"x{axes}", "scaleanchor": f"x{axes}"},
+    }
+
+
+def dots(world: World, rows: str, size: float = 6.5) -> list[dict[str, Any]]:
+    """A trace a class. Each has its own symbol, so that colour is never the only cue."""
+    places, classes = (each[:_MOST_DOTS] for each in world.points(rows))
+    return [
+        {
+            "uid": f"class-{label}",
+            "x": places[classes == label, 0],
+            "y": places[classes == label, 1],
+            "mode": "markers",
+            "marker": {
+                "color": COLOURS[label],
+                "symbol": ("circle", "diamond", "square", "triangle-up")[label],
+                "size": size,
+                "line": {"color": PAPER, "width": 0.7},
+            },
+            "hoverinfo": "skip",
+        }
+        for label in range(world.n_classes)
+    ]
+
+
+def plane(traces: list[dict[str, Any]], pictures: Sequence[str]) -> go.Figure:
+    return figure(
+        traces,
+        images=[placed(picture) for picture in pictures],
+        showlegend=False,
+        margin={"l": 2, "r": 2, "t": 4, "b": 4},
+        **plane_axes(),
+    )

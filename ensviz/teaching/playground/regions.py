@@ -1,0 +1,160 @@
+"""The playground's main scene: both votes over the plane, the members, and any pair of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ensviz.figures.curve import curve_panel
+from ensviz.figures.diagram import Diagram
+from ensviz.figures.kappa import diagram_panels
+from ensviz.figures.scene import Frame, Panel, Readout, Scene, Slider
+from ensviz.figures.style import HIGHLIGHT, INK, PAPER
+from ensviz.pruning import get_method
+from ensviz.summary import keep_text
+from ensviz.teaching.playground.gallery import gallery_panel
+from ensviz.teaching.playground.pair import pair_panel
+from ensviz.teaching.playground.pictures import DISAGREE, dots, hatching, plane, votes_over_plane
+from ensviz.teaching.playground.world import World
+from ensviz.votes import Selection, predict_many
+
+# The first two rows fill the screen, and the pair lies below.
+_TOP, _GALLERY, _PAIR = 0.64, 0.36, 0.9
+
+
+def regions_scene(world: World) -> Scene:
+    """Nothing in it depends on the ratio, so one scene serves every ratio."""
+    result, method = world.result, world.method
+    sizes = result.curves[method.id].sizes.tolist()
+    if method.own_size:
+        sizes = [len(world.selection(1))]
+    selections = _shared([world.selection(size) for size in sizes])
+    slider = Slider("Keep", sizes, [keep_text(result, size) for size in sizes], seconds_a_step=0.15)
+    return Scene(
+        [
+            *_vote_panels(world, selections),
+            _curve(world, sizes),
+            gallery_panel(world, selections, _GALLERY),
+            *_pair_panels(world, sizes),
+        ],
+        None if method.own_size else slider,
+        headlines=[_headline(world, size) for size in sizes],
+        readouts=_readouts(world, sizes, selections),
+    )
+
+
+def verdict(world: World, size: int) -> str:
+    """Such as "test error 4.1%, against 7.0% for all 100"."""
+    error, full = f"{world.error(size):.1%}", f"{world.result.full_score():.1%}"
+    loses = world.error(size) > world.result.full_score() and error != full
+    against = "worse than" if loses else "against"
+    return f"test error {error}, {against} {full} for all {world.n_members}"
+
+
+def trees(count: int) -> str:
+    return f"{count} tree{'s' * (count != 1)}"
+
+
+def _headline(world: World, size: int) -> str:
+    kept = len(world.selection(size))
+    verb = "chooses to keep" if world.method.own_size else "stops at" if kept < size else "keeps"
+    return f"{world.method.label} {verb} {trees(kept)}: {verdict(world, size)}"
+
+
+def _shared(selections: list[Selection]) -> list[Selection]:
+    """Equal selections as one object, so that a method that has stopped is drawn once."""
+    first: dict[bytes, Selection] = {}
+    return [first.setdefault(s.members.tobytes() + s.weights.tobytes(), s) for s in selections]
+
+
+def _vote_panels(world: World, selections: Sequence[Selection]) -> list[Panel]:
+    distinct = list(dict.fromkeys(selections))
+    votes = votes_over_plane(world, [world.everyone, *distinct])
+    full = next(votes)
+    marks: dict[Selection, Frame] = {}
+    frames: dict[Selection, Frame] = {}
+    for selection, vote in zip(distinct, votes, strict=True):
+        marks[selection] = {"layout.images.1.source": hatching(vote.winner != full.winner)}
+        frames[selection] = {
+            **marks[selection],
+            "layout.images.0.source": vote.picture(),
+            "title": f"Pruned to {trees(len(selection))}",
+        }
+    rows = world.choices.dots
+    chart = plane(dots(world, rows), [full.picture(), hatching(full.winner != full.winner)])
+    left = Panel(
+        "full",
+        chart,
+        f"All {world.n_members} trees vote",
+        f"Paler is a closer vote. Dots: {rows} points.",
+        span=4,
+        height=_TOP,
+        frames=[marks[selection] for selection in selections],
+    )
+    caption = "Hatched: where the two votes disagree."
+    return [
+        left,
+        replace(left, id="pruned", caption=caption, frames=[frames[s] for s in selections]),
+    ]
+
+
+def _curve(world: World, sizes: Sequence[int]) -> Panel:
+    panel = curve_panel(world.result, sizes, _TOP)
+    # The readouts above are its legend.
+    panel.figure.update_layout(showlegend=False, margin={"l": 36, "r": 6}, yaxis_title=None)
+    caption = "Below the dashed line, fewer beat all."
+    return replace(panel, title="Test error", caption=caption, span=4)
+
+
+def _readouts(world: World, sizes: Sequence[int], selections: Sequence[Selection]) -> list[Readout]:
+    result, test = world.result, world.result.fold.votes("test")
+    right = predict_many(test, [world.everyone, *selections]) == test.truth
+    mended, spoilt = (right[1:] & ~right[0]).sum(axis=1), (right[0] & ~right[1:]).sum(axis=1)
+    unpruned = get_method("unpruned")
+    readouts = [
+        Readout(world.method.label, world.method.colour, [f"{world.error(k):.1%}" for k in sizes]),
+        Readout(
+            "As many, unchosen",
+            unpruned.colour,
+            [f"{result.outcome(unpruned.id, len(each)).score:.1%}" for each in selections],
+        ),
+        Readout(
+            f"Of {test.n_rows:,} test points, pruning",
+            DISAGREE,
+            [f"mends {a:,} and spoils {b:,}" for a, b in zip(mended, spoilt, strict=True)],
+        ),
+    ]
+    return readouts[::2] if world.method is unpruned else readouts
+
+
+def _pair_panels(world: World, sizes: Sequence[int]) -> list[Panel]:
+    """The kappa-error diagram, and the pair picked in it: at first, the most diverse."""
+    diagram = Diagram(world.result)
+    pairs, lowest = diagram.pairs, np.argmin(diagram.pairs.kappa)
+    pair = world.choices.pair or (int(pairs.first[lowest]), int(pairs.second[lowest]))
+    standard, _ = diagram_panels(world.result, world.method, sizes, _PAIR)
+    spot = {"x": diagram.kappa[pair], "y": diagram.errors[list(pair)].mean()}
+    standard.figure.add_annotation(
+        **spot,
+        text=f"{pair[0]} and {pair[1]}",
+        ax=45 if spot["x"] < np.mean(diagram.x_range) else -45,
+        ay=35 if spot["y"] > np.mean(diagram.y_range) else -35,
+        arrowhead=2,
+        arrowwidth=1.5,
+        arrowcolor=INK,
+        bgcolor=PAPER,
+        bordercolor=HIGHLIGHT,
+        borderwidth=2,
+    )
+    title = "Kappa-error diagram: click a pair"
+    distinct = {id(frame): {**frame, "title": title} for frame in standard.frames}
+    return [
+        replace(
+            standard,
+            caption="A dot is a pair of trees. Low is accurate, and left is diverse.",
+            span=5,
+            frames=[distinct[id(frame)] for frame in standard.frames],
+            clickable=True,
+        ),
+        pair_panel(world, pair, _PAIR),
+    ]

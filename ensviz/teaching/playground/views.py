@@ -1,0 +1,63 @@
+"""The playground's five views: which methods each can show, and its scene."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+
+from ensviz.cache import Cache
+from ensviz.errors import NotApplicableError
+from ensviz.figures.scene import Menu, Scene
+from ensviz.pruning import METHODS, get_method
+from ensviz.teaching.playground.choices import Choices, to_query
+from ensviz.teaching.playground.regions import regions_scene
+from ensviz.teaching.playground.world import World, make_world
+from ensviz.teaching.steps.eigcons import eigcons_scene
+from ensviz.teaching.steps.ordering import CONTESTS, ordering_scene
+from ensviz.teaching.steps.sensing import PURSUITS, sensing_scene
+from ensviz.teaching.steps.wheel import wheel_scene
+
+
+@dataclass(frozen=True)
+class _View:
+    scene: Callable[[World], Scene]
+    default: str
+    methods: Collection[str]
+    others: str = ""  # why it cannot show them
+
+
+_VIEWS: Mapping[str, _View] = {
+    "regions": _View(regions_scene, "eigcons", METHODS),
+    "eigcons": _View(eigcons_scene, "eigcons", ["eigcons"], "takes other steps"),
+    "sensing": _View(sensing_scene, "cs-omp", PURSUITS, "does not fit the labels tree by tree"),
+    "ordering": _View(
+        ordering_scene, "reduce-error", CONTESTS, "does not rank the trees by a score, once each"
+    ),
+    "wheel": _View(wheel_scene, "cs-omp", METHODS),
+}
+
+
+def world_for(choices: Choices, cache: Cache) -> tuple[World, str]:
+    """The chosen method's world. If the view cannot show it, that of its default, and why."""
+    view = _VIEWS[choices.view]
+    method, why = choices.method or view.default, ""
+    instead = f"This view shows {get_method(view.default).label} instead."
+    if method not in view.methods:
+        method, why = view.default, f"{get_method(method).label} {view.others}. {instead}"
+    try:
+        return make_world(choices, method, cache), why
+    except NotApplicableError as error:
+        return make_world(choices, view.default, cache), f"{error} {instead}"
+
+
+def scene_choices(world: World) -> Choices:
+    """The choices with whatever the scene ignores at its default: equal for equal scenes."""
+    choices = replace(world.choices, method=world.method.id, step=0)
+    if choices.view == "regions":
+        return replace(choices, ratio=Choices.ratio)
+    return replace(choices, dots=Choices.dots, pair=None)
+
+
+def scene_of(world: World) -> Scene:
+    view = _VIEWS[world.choices.view]
+    labels = {name: get_method(name).label for name in view.methods}
+    menu = Menu("Method", labels, world.method.id) if len(labels) > 1 else None
+    return replace(view.scene(world), menu=menu, meta=to_query(scene_choices(world)))

@@ -1,0 +1,1 @@
+"""The methods step by step. Each scene shows steps that the method itself takes."""

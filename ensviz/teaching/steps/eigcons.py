@@ -1,0 +1,249 @@
+"""EigCons: who errs where, the overlap matrix, Algorithm 1 settling, and the cut."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Floats, Ints
+from ensviz.figures.scene import Frame, Panel, Readout, Scene
+from ensviz.figures.style import HIGHLIGHT, INK, MUTED, PAPER, WORSE, faded, figure, message, padded
+from ensviz.pruning.eigcons import keep_largest, power_iterates, relaxed_scores
+from ensviz.pruning.objective import objective_value, overlap
+from ensviz.pruning.ties import ranking
+from ensviz.teaching.playground.regions import trees, verdict
+from ensviz.teaching.playground.world import World
+from ensviz.teaching.steps.shared import IDLE, TIGHT, axis, patch, stepper
+
+_FIRST_ITERATES, _LATER_ITERATES = 6, 8
+_SAME = 1e-6  # scores this close have met
+_FLOOR = 1e-12  # for the logarithmic axis
+_MARGIN = {**TIGHT, "l": 56}
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    kind: str  # "errors", "overlap", "iterate", "direct", "sorted" or "cut"
+    name: str
+    headline: str
+    scores: Floats | None = None
+    iteration: int = -1  # the last one made
+
+
+def eigcons_scene(world: World) -> Scene:
+    story = _Story(world)
+    stages = story.stages()
+    values = [s.scores if s.scores is None else s.scores @ story.T @ s.scores for s in stages]
+    even = story.T.sum() * (story.k / story.m) ** 2
+    colour = world.method.colour
+    return Scene(
+        [panel(stages) for panel in (story.errors, story.overlaps, story.scores, story.settling)],
+        stepper([stage.name for stage in stages], 0.9),
+        headlines=[stage.headline for stage in stages],
+        readouts=[
+            Readout("Total overlap wᵀTw of even scores", MUTED, [f"{even:.1f}"] * len(stages)),
+            Readout("of these scores", colour, ["…" if v is None else f"{v:.1f}" for v in values]),
+            Readout(
+                f"of the {story.k} kept",
+                INK,
+                ["…"] * (len(stages) - 1) + [f"{objective_value(story.T, story.kept):.1f}"],
+            ),
+        ],
+    )
+
+
+class _Story:
+    def __init__(self, world: World) -> None:
+        self.world, self.m, self.k = world, world.n_members, world.choices.size
+        self.votes = world.result.fold.votes("pruning")
+        self.T = overlap(self.votes)
+        self.iterates = np.array(list(power_iterates(self.T, self.k)))
+        self.direct = relaxed_scores(self.T, self.k)
+        self.gaps = np.abs(self.iterates - self.direct).max(axis=1)
+        self.order = ranking(self.direct)
+        self.kept = keep_largest(self.direct, self.k).members
+
+    def stages(self) -> list[_Stage]:
+        k, last = self.k, len(self.iterates) - 1
+        later = np.geomspace(_FIRST_ITERATES, max(last, 1), _LATER_ITERATES).round().astype(int)
+        shown = np.unique(np.clip([*range(_FIRST_ITERATES), *later], 0, last)).tolist()
+        errors = "Trees err on different points, and a vote fails only where most err together"
+        pairs = f"Score every pair by the mistakes it shares. We want {k} that overlap least"
+        if self.gaps[-1] < _SAME:
+            direct = "One eigendecomposition reaches the same scores directly, for every size"
+        else:
+            direct = "Algorithm 1 stopped short here. The direct solver finds the true optimum"
+        ranked = "Sort the trees by score: those on the left err less, and in other places"
+        cut = f"Keep the top {trees(k)}: {verdict(self.world, k)}"
+        return [
+            _Stage("errors", "Who errs where", errors),
+            _Stage("overlap", "The overlap matrix", pairs),
+            *(
+                _Stage("iterate", f"Iteration {i:,}", self._about(i), self.iterates[i], i)
+                for i in shown
+            ),
+            _Stage("direct", "The direct solution", direct, self.direct, last),
+            _Stage("sorted", "Sorted by score", ranked, self.direct, last),
+            _Stage("cut", f"The cut at {k}", cut, self.direct, last),
+        ]
+
+    def _about(self, iteration: int) -> str:
+        if iteration == 0:
+            return "Trying every set is too slow, so relax “in or out” to a score for each tree"
+        same = np.isin(keep_largest(self.iterates[iteration], self.k).members, self.kept).sum()
+        return f"Algorithm 1 moves score away from overlap: {same} of the final {self.k} now lead"
+
+    def _members(self, stage: _Stage) -> Ints:
+        return self.order if stage.kind in ("sorted", "cut") else np.arange(self.m)
+
+    def _across(self, stage: _Stage) -> dict[str, Any]:
+        """The trees along the x axis, in this stage's order."""
+        names = self._members(stage).astype(str).tolist()
+        by_score = stage.kind in ("sorted", "cut")
+        return {
+            "data.0.x": names,
+            "layout.xaxis.categoryarray": names,
+            "layout.xaxis.title.text": "Tree, from the highest score down" if by_score else "Tree",
+            "layout.shapes.0.visible": stage.kind == "cut",
+        }
+
+    def _tree_axis(self, ticks: int = 20) -> dict[str, Any]:
+        every = {"tick0": 0, "dtick": max(1, round(self.m / ticks)), "tickangle": 0}
+        ends = [-0.5, self.m - 0.5]
+        return axis("Tree", type="category", categoryorder="array", range=ends, **every)
+
+    def _box(self, **height: Any) -> dict[str, Any]:
+        """A frame round the kept."""
+        tall = height or {"yref": "paper", "y0": 0, "y1": 1}
+        return {"x0": -0.5, "x1": self.k - 0.5, "line": {"color": INK, "width": 2}, **tall}
+
+    def errors(self, stages: list[_Stage]) -> Panel:
+        wrong = self.votes.wrong[ranking(self.votes.wrong.sum(axis=1))].astype(np.uint8)
+        wrong = wrong[: max(1, wrong.any(axis=1).sum())]
+        hover = "Tree %{x} on the point ranked %{y}: %{z} mistakes<extra></extra>"
+        chart = figure(
+            [_heatmap(hover) | {"y0": 1}],
+            xaxis=self._tree_axis(),
+            yaxis=axis("Points, hardest first", autorange="reversed", showgrid=False),
+            shapes=[self._box()],
+            margin=_MARGIN,
+        )
+        easy = self.votes.n_rows - self.votes.wrong.any(axis=1).sum()
+        caption = f"A mark is a mistake on a pruning point. No tree errs on the other {easy}."
+        frames = _by_look(
+            stages, lambda s: {**self._across(s), "data.0.z": wrong[:, self._members(s)]}
+        )
+        return Panel("errors", chart, "Who errs where", caption, span=8, frames=frames)
+
+    def overlaps(self, stages: list[_Stage]) -> Panel:
+        def frame(stage: _Stage) -> Frame:
+            if stage.kind == "errors":
+                return _waiting("Next step") | {"data.0.visible": False}
+            members, across = self._members(stage), self._across(stage)
+            return {
+                **across,
+                "data.0.z": self.T[np.ix_(members, members)],
+                "data.0.y": across["data.0.x"],
+                "layout.yaxis.categoryarray": across["data.0.x"],
+                "layout.xaxis.title.text": "Tree",
+            }
+
+        chart = figure(
+            [_heatmap("Trees %{x} and %{y}: %{z:.2f}<extra></extra>")],
+            xaxis=self._tree_axis(5),
+            yaxis=self._tree_axis(5) | {"range": [self.m - 0.5, -0.5]},
+            shapes=[self._box(y0=-0.5, y1=self.k - 0.5)],
+            annotations=[message("")],
+            margin=TIGHT,
+        )
+        caption = "Stronger colour is more mistakes shared."
+        frames = _by_look(stages, frame)
+        return Panel("overlap", chart, "The overlap matrix T", caption, span=4, frames=frames)
+
+    def scores(self, stages: list[_Stage]) -> Panel:
+        def frame(stage: _Stage) -> Frame:
+            if stage.scores is None:
+                return _waiting("Then each tree gets a score")
+            members, across = self._members(stage), self._across(stage)
+            names, scores = np.array(across["data.0.x"]), stage.scores[members]
+            lit = np.isin(members, keep_largest(stage.scores, self.k).members)
+            return {
+                **across,
+                **patch(0, x=names[~lit], y=scores[~lit]),
+                **patch(1, x=names[lit], y=scores[lit]),
+                **patch(2, x=names, y=self.direct[members]),
+            }
+
+        bars = {"type": "bar", "hovertemplate": "Tree %{x}: score %{y:.3f}<extra></extra>"}
+        aim = {"color": INK, "symbol": "circle", "size": 4}
+        every = np.array([stage.scores for stage in stages if stage.scores is not None])
+        chart = figure(
+            [
+                {**bars, "uid": "rest", "marker": {"color": IDLE}},
+                {**bars, "uid": "kept", "marker": {"color": self.world.method.colour}},
+                {"uid": "direct", "mode": "markers", "marker": aim, "hoverinfo": "skip"},
+            ],
+            xaxis=self._tree_axis(),
+            yaxis=axis("Score w", range=padded(min(0, every.min()), every.max())),
+            shapes=[self._box()],
+            annotations=[message("")],
+            barmode="overlay",
+            showlegend=False,
+            margin=_MARGIN,
+        )
+        caption = f"Blue: the {self.k} highest so far. Dots: the direct solution."
+        frames = [frame(stage) for stage in stages]
+        return Panel("scores", chart, "The relaxed scores", caption, span=8, frames=frames)
+
+    def settling(self, stages: list[_Stage]) -> Panel:
+        shown = sorted({stage.iteration for stage in stages} - {-1})
+        gaps = self.gaps.clip(_FLOOR)
+
+        def frame(stage: _Stage) -> Frame:
+            if stage.scores is None:
+                return _waiting("Then they settle")
+            past = [i for i in shown if i <= stage.iteration]
+            return patch(0, x=past, y=gaps[past]) | patch(1, x=past[-1:], y=gaps[past[-1:]])
+
+        now = {"color": HIGHLIGHT, "size": 11, "line": {"color": PAPER, "width": 1}}
+        decades = padded(*np.log10([gaps.min(), gaps.max()]), least=0.5)
+        chart = figure(
+            [
+                {"mode": "lines+markers", "line": {"color": self.world.method.colour, "width": 2}},
+                {"mode": "markers", "marker": now, "hoverinfo": "skip"},
+            ],
+            xaxis=axis("Iteration", range=padded(0, max(4, shown[-1]))),
+            yaxis=axis("", type="log", range=decades, exponentformat="power", nticks=5),
+            annotations=[message("")],
+            showlegend=False,
+            margin=TIGHT,
+        ).update_traces(hovertemplate="Iteration %{x}: %{y:.2g}<extra></extra>", selector=0)
+        caption = "The largest gap between a bar and its dot."
+        frames = [frame(stage) for stage in stages]
+        return Panel("settling", chart, "Algorithm 1 settles", caption, span=4, frames=frames)
+
+
+def _heatmap(hover: str) -> dict[str, Any]:
+    scale = [[0, faded(WORSE, 0.03)], [1, faded(WORSE, 0.95)]]
+    look = {"colorscale": scale, "zmin": 0, "zmax": 1, "showscale": False}
+    return {"type": "heatmap", "uid": "matrix", "hovertemplate": hover, **look}
+
+
+def _waiting(text: str) -> dict[str, Any]:
+    """A frame for a chart whose turn has not come."""
+    return {
+        "layout.annotations.0.text": text,
+        "layout.annotations.0.font.color": MUTED,
+        "layout.xaxis.visible": False,
+        "layout.yaxis.visible": False,
+        "layout.shapes": [],
+        "caption": "",
+    }
+
+
+def _by_look(stages: list[_Stage], frame: Callable[[_Stage], Frame]) -> list[Frame]:
+    """The matrices stand still through the iterations, so those stages share one frame."""
+    looks = ["overlap" if s.kind in ("iterate", "direct") else s.kind for s in stages]
+    made = {look: frame(stage) for look, stage in dict(zip(looks, stages, strict=True)).items()}
+    return [made[look] for look in looks]

@@ -1,0 +1,269 @@
+"""Ordering: each pick, why it won, and what it does to the vote."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Bools, Floats, Ints
+from ensviz.figures.scene import Panel, Readout, Scene
+from ensviz.figures.style import INK, MUTED, figure, padded
+from ensviz.pruning import get_method
+from ensviz.pruning.greedy_steps import (
+    Rule,
+    Step,
+    complementarity_rule,
+    greedy_steps,
+    margin_rule,
+    reduce_error_rule,
+)
+from ensviz.pruning.ordering import epic_scores, kappa_partners, oo_scores
+from ensviz.pruning.ties import prefixes, ranking
+from ensviz.teaching.playground.pictures import dots, member_picture, plane, votes_over_plane
+from ensviz.teaching.playground.regions import trees, verdict
+from ensviz.teaching.playground.world import World
+from ensviz.teaching.steps.shared import IDLE, LIT, TIGHT, axis, patch, stepper, whole_ticks
+from ensviz.votes import TIE, Votes, predict_many
+
+_CANDIDATES = 16
+_TOP, _BOTTOM = 0.38, 0.62
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """How a method picks, in words and in steps."""
+
+    steps: Callable[[Votes], Iterator[Step]]
+    measure: str  # of a candidate
+    why: str  # the winner won
+    form: str  # the format of a value
+    sign: int = 1  # -1 where the highest wins, and so a cost is minus a score
+
+
+def _greedy(rule: Rule) -> Callable[[Votes], Iterator[Step]]:
+    return partial(greedy_steps, rule=rule)
+
+
+def _scored_once(
+    method: str, costs: Callable[[Votes], Floats | Ints], votes: Votes
+) -> Iterator[Step]:
+    """The method's own order, with the costs of those still waiting."""
+    waiting = costs(votes).astype(float)
+    for pick in get_method(method).run(votes, [votes.n_members])[0].members.tolist():
+        yield Step(waiting.copy(), pick)
+        waiting[pick] = np.inf
+
+
+CONTESTS = {
+    "reduce-error": _Contest(
+        _greedy(reduce_error_rule),
+        "The vote’s pruning error if this tree joins",
+        "it leaves the vote with the fewest mistakes",
+        ".1%",
+    ),
+    "complementarity": _Contest(
+        _greedy(complementarity_rule),
+        "Pruning points on which both the vote and this tree err",
+        "it errs least where the vote errs",
+        ".1%",
+    ),
+    "margin": _Contest(
+        _greedy(margin_rule),
+        "Distance from a vote that is just right everywhere, if this tree joins",
+        "it brings the margins nearest their target",
+        ".3f",
+    ),
+    "oo": _Contest(
+        partial(_scored_once, "oo", lambda votes: -oo_scores(votes)),
+        "How far this tree points towards getting every point right",
+        "it leans furthest the way the vote must move",
+        ".1f",
+        sign=-1,
+    ),
+    "epic": _Contest(
+        partial(_scored_once, "epic", lambda votes: -epic_scores(votes)),
+        "Credit for being right, most of all against the majority",
+        "it has the most credit of those left",
+        ",.0f",
+        sign=-1,
+    ),
+    "kappa": _Contest(
+        partial(_scored_once, "kappa", lambda votes: kappa_partners(votes)[1]),
+        "This tree’s lowest kappa with any other",
+        "it is in the least alike pair left",
+        ".2f",
+    ),
+}
+
+
+def ordering_scene(world: World) -> Scene:
+    """Step i makes pick i + 1, and the last step sums up."""
+    contest, k = CONTESTS[world.method.id], world.choices.size
+    votes = world.result.fold.votes("pruning")
+    steps = list(islice(contest.steps(votes), k))
+    picks, sizes = [step.pick for step in steps], [*range(1, k + 1), k]
+    wrong = predict_many(votes, prefixes(picks, sizes[:-1])) != votes.truth
+    colour = world.method.colour
+    return Scene(
+        [
+            _candidates(world, contest, steps),
+            _newcomer(world, picks, wrong, votes.wrong),
+            _vote(world, picks, wrong),
+            _errors(world, sizes),
+        ],
+        stepper([*(f"Pick {size} of {k}" for size in sizes[:-1]), "The vote"], 1.4),
+        headlines=[
+            *(_why(contest, step) for step in steps),
+            f"Keep the first {trees(k)} picked: {verdict(world, k)}",
+        ],
+        readouts=[
+            Readout("Pruning error", MUTED, [f"{world.error(n, 'pruning'):.1%}" for n in sizes]),
+            Readout("Test error", colour, [f"{world.error(n):.1%}" for n in sizes]),
+            Readout("Picked", LIT["color"], [_listed(picks[:n]) for n in sizes]),
+        ],
+    )
+
+
+def _listed(picks: list[int], most: int = 8) -> str:
+    return "… " * (len(picks) > most) + ", ".join(map(str, picks[-most:]))
+
+
+def _why(contest: _Contest, step: Step) -> str:
+    level = int((step.costs <= step.costs[step.pick] + TIE).sum()) - 1
+    tie = f" (tied with {level} more)" if level else ""
+    return f"Tree {step.pick} wins: {contest.why}{tie}"
+
+
+def _candidates(world: World, contest: _Contest, steps: list[Step]) -> Panel:
+    labelled = {"mode": "markers+text", "textposition": "top center", "hoverinfo": "skip"}
+    chart = figure(
+        [
+            {**labelled, "uid": "rivals", "marker": {"color": IDLE, "size": 11}},
+            {**labelled, "uid": "winner", "marker": {**LIT, "size": 17}},
+            {
+                "type": "bar",
+                "uid": "kept",
+                "marker": {"color": world.method.colour},
+                "hovertemplate": "Tree %{x}: pruning error %{y:.1%}<extra></extra>",
+            },
+        ],
+        xaxis=axis("", type="category", categoryorder="array", showgrid=False, tickprefix="Tree "),
+        yaxis=axis("", showticklabels=False, showgrid=False),
+        showlegend=False,
+        margin={**TIGHT, "l": 8, "b": 24},
+    )
+    frames = []
+    for step in steps:
+        waiting = np.flatnonzero(np.isfinite(step.costs))
+        rivals = [t for t in waiting[ranking(-step.costs[waiting])].tolist() if t != step.pick]
+        best = [step.pick, *rivals][:_CANDIDATES]
+        names, values = list(map(str, best)), contest.sign * step.costs[best]
+        texts = [format(value, contest.form) for value in values]
+        room = np.ptp(values) or 1.0
+        frames.append(
+            {
+                "layout.xaxis.categoryarray": names,
+                "layout.xaxis.range": [-0.5, len(best) - 0.5],
+                "layout.yaxis.range": [values.min() - room / 4, values.max() + room / 2],
+                **patch(0, x=names[1:], y=values[1:], text=texts[1:]),
+                **patch(1, x=names[:1], y=values[:1], text=[f"<b>{texts[0]}</b>"]),
+            }
+        )
+    frames.append(_summing_up(world, [step.pick for step in steps]))
+    wins = "lowest" if contest.sign == 1 else "highest"
+    ties = "more accurate of a pair" if world.method.id == "kappa" else "lowest number"
+    caption = f"The best candidates left. The {wins} wins, and a tie goes to the {ties}."
+    return Panel("candidates", chart, contest.measure, caption, height=_TOP, frames=frames)
+
+
+def _summing_up(world: World, picks: list[int]) -> dict[str, Any]:
+    names, errors = list(map(str, picks)), world.result.fold.errors("pruning")[picks]
+    return {
+        "title": "The kept trees in the order picked, and each one’s own pruning error",
+        "caption": f"The best tree alone has {world.result.fold.errors('pruning').min():.1%}. "
+        "A weaker one earns its place by erring elsewhere.",
+        "layout.xaxis.categoryarray": names,
+        "layout.xaxis.tickprefix": "",
+        "layout.yaxis": axis("", tickformat=".0%", rangemode="tozero", nticks=4),
+        **patch(2, x=names, y=errors),
+    }
+
+
+def _rings() -> dict[str, Any]:
+    ring = {"symbol": "circle-open", "color": INK, "size": 13, "line": {"width": 1.5}}
+    return {"uid": "rings", "mode": "markers", "marker": ring, "hoverinfo": "skip"}
+
+
+def _ringed(world: World, points: Bools) -> dict[str, Any]:
+    x, y = world.points("pruning")[0][points].T
+    return patch(world.n_classes, x=x, y=y)
+
+
+def _newcomer(world: World, picks: list[int], vote_wrong: Bools, wrong: Bools) -> Panel:
+    frames = []
+    for turn, pick in enumerate(picks):
+        # No vote comes before the first pick, so its own mistakes are ringed.
+        ringed = vote_wrong[max(0, turn - 1)]
+        mends = np.count_nonzero(ringed & ~wrong[:, pick])
+        caption = f"Right on {mends} of the {ringed.sum()} that the vote had wrong."
+        frames.append(
+            {
+                "title": f"Tree {pick} on its own",
+                "caption": caption if turn else "Rings: its mistakes.",
+                "layout.images.0.source": member_picture(world, pick),
+                **_ringed(world, ringed),
+            }
+        )
+    chart = plane([*dots(world, "pruning"), _rings()], [frames[0]["layout.images.0.source"]])
+    return Panel("newcomer", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]])
+
+
+def _vote(world: World, picks: list[int], wrong: Bools) -> Panel:
+    votes = votes_over_plane(world, prefixes(picks, range(1, len(picks) + 1)))
+    frames = [
+        {
+            "title": f"The vote of {trees(size)}",
+            "caption": f"Rings: {ringed.sum()} of {len(ringed)} pruning points wrong.",
+            "layout.images.0.source": vote.picture(),
+            **_ringed(world, ringed),
+        }
+        for size, (vote, ringed) in enumerate(zip(votes, wrong, strict=True), 1)
+    ]
+    chart = plane([*dots(world, "pruning"), _rings()], [frames[0]["layout.images.0.source"]])
+    return Panel("vote", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]])
+
+
+def _errors(world: World, sizes: list[int]) -> Panel:
+    k, full = sizes[-1], world.result.full_score()
+    x = np.arange(1, k + 1)
+    curve = world.result.curves[world.method.id]
+    lines = {rows: curve.scores("error", rows)[0, :k] for rows in ("pruning", "test")}
+    traces = [
+        {
+            "uid": rows,
+            "mode": "lines+markers",
+            "line": {"color": colour, "width": 2},
+            "hovertemplate": f"%{{x}} trees: {rows} error %{{y:.1%}}<extra></extra>",
+        }
+        for rows, colour in zip(lines, (MUTED, world.method.colour), strict=True)
+    ]
+    across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
+    dashed = {"color": INK, "dash": "dash", "width": 1.5}
+    top = max(full, *(line.max() for line in lines.values()))
+    chart = figure(
+        traces,
+        shapes=[{**across, "y0": full, "y1": full, "line": dashed}],
+        xaxis=axis("Trees picked", range=padded(1, k, least=0.5), **whole_ticks(k)),
+        yaxis=axis("", range=padded(0, top), tickformat=".1~%"),
+        showlegend=False,
+        margin={**TIGHT, "l": 36},
+    )
+    frames = [
+        patch(0, x=x[:n], y=lines["pruning"][:n]) | patch(1, x=x[:n], y=lines["test"][:n])
+        for n in sizes
+    ]
+    caption = f"Grey: pruning. Dashed: all {world.n_members}, on test."
+    return Panel("progress", chart, "Error so far", caption, 4, _BOTTOM, frames)
