@@ -13,6 +13,7 @@ from ensviz.links import UPLOAD
 from ensviz.pruning import all_methods
 from ensviz.settings import CHOICES, RANGES, Settings
 from ensviz.tables import catalogue
+from ensviz.teaching.glossary import GLOSSARY
 
 PRESETS: Mapping[str, Callable[[], tuple[str, ...]]] = {
     "Default": lambda: Settings.methods,
@@ -29,15 +30,15 @@ def sidebar() -> None:
     with st.sidebar:
         _data_set()
         if trains and not state.presenting():
-            _menu("ensemble", "Ensemble", KINDS)
+            _menu("ensemble", "Ensemble", KINDS, GLOSSARY["ensemble"])
         if trains:
             members, seed = st.columns(2)
             with members:
                 number("members", "Members", most=server.limits.members, step=25)
             with seed:
-                number("seed", "Seed")
+                number("seed", "Seed", help=GLOSSARY["seed"])
         else:
-            number("seed", "Seed")
+            number("seed", "Seed", help=GLOSSARY["seed"])
         _methods(settings)
         if not state.presenting():
             _section("Diagrams", _diagrams)
@@ -118,17 +119,20 @@ def _family(family: str, labels: dict[str, str]) -> None:
 
 
 def _diagrams() -> None:
-    _choice("kappa", "Kappa of", "Kuncheva's bound is drawn for right/wrong kappa only.")
+    _choice("kappa", "Kappa of", f"{GLOSSARY['kappa']} Right/wrong adds Kuncheva's bound.")
     _choice("pair_error", "Pair error in the wheel", "Weighted as the two members vote, or not.")
     spins, split = st.columns(2)
     with spins:
-        number("spins", "Spins", step=50)
+        number("spins", "Spins", step=50, help=GLOSSARY["spins"])
     with split:
-        number("split", "Split")
+        number("split", "Split", help=GLOSSARY["split"])
 
 
 def _advanced(settings: Settings, trains: bool) -> None:
-    _menu("metric", "Metric", CHOICES["metric"])
+    about = (
+        f"**Balanced error:** {GLOSSARY['balanced error']}\n\n**Macro F1:** {GLOSSARY['macro f1']}"
+    )
+    _menu("metric", "Metric", CHOICES["metric"], about)
     _choice("rows", "Score on", "The pruning rows chose the members, so their score flatters.")
     _choice("splits", "Splits", "One split misleads: splits differ as much as methods do.")
     shares = {each: ":".join(map(str, each)) for each in (*_SHARES, settings.shares)}
@@ -139,7 +143,7 @@ def _advanced(settings: Settings, trains: bool) -> None:
         _menu("learner", "Base learner", learners)
         if settings.learner == "tree":
             number("depth", "Tree depth", placeholder="No limit")
-        _switch("fair", "Fair baseline", "The full ensemble, trained on the pruning rows too.")
+        _switch("fair", "Fair baseline", GLOSSARY["fair baseline"])
     else:
         halves = {each: text.partition(":")[2] for each, text in shares.items() if each[0] == 1}
         _menu("shares", "Pruning : test", halves | {settings.shares: shares[settings.shares][2:]})
@@ -164,8 +168,8 @@ def _current(name: str) -> dict[str, Any]:
     return _bound(name, getattr(state.settings(), name))
 
 
-def _menu(name: str, label: str, options: Mapping[Any, str]) -> None:
-    st.selectbox(label, list(options), format_func=options.__getitem__, **_current(name))
+def _menu(name: str, label: str, options: Mapping[Any, str], why: str | None = None) -> None:
+    st.selectbox(label, list(options), format_func=options.__getitem__, help=why, **_current(name))
 
 
 def _choice(name: str, label: str, why: str) -> None:

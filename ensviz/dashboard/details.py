@@ -130,6 +130,11 @@ def _optimum(result: Result) -> None:
 
 
 def _cards(result: Result) -> None:
+    st.caption(
+        "In the formulas, $m$ members vote on $n$ pruning rows, and the set $S$ of $k$ is kept. "
+        "$s_t$ is +1 where member $t$ is right and −1 elsewhere, $T$ holds error rates and shared "
+        "errors, $F$ the votes, $v$ a row's vote counts, and $w$ the weights."
+    )
     every = st.toggle("Show every method")
     methods = [m for m in all_methods() if every or m.id in result.settings.methods]
     for start in range(0, len(methods), 2):

@@ -31,10 +31,11 @@ function update(mount) {
 export default function ({ parentElement: parent, data, setStateValue }) {
   if (!mounted.has(parent)) {
     const mount = { parent, lastSent: null };
-    mount.viewer = new Viewer(parent, (event) => {
+    const send = (event) => {
       mount.lastSent = `${Date.now()}-${Math.random()}`;
       mount.setStateValue("event", { ...event, token: mount.lastSent });
-    });
+    };
+    mount.viewer = new Viewer(parent, send, data.glossary);
     mount.viewer.root.hidden = true;
     mounted.set(parent, mount);
   }

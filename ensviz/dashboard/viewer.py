@@ -13,9 +13,15 @@ from ensviz.dashboard import state
 from ensviz.dashboard.server import server
 from ensviz.figures import viewer
 from ensviz.figures.scene import Packed, Scene
+from ensviz.teaching.glossary import GLOSSARY
 
 # Relative to the page. The version lets browsers keep it for good.
 PLOTLY_URL = f"assets/plotly-{plotly.__version__}.min.js"
+# Explained on hover in titles and captions. A term stands before any shorter one inside it.
+_TERMS = {
+    **{term: GLOSSARY[term] for term in ("kappa-error diagram", "kappa", "spins", "fair baseline")},
+    "roulette-wheel": GLOSSARY["roulette wheel"],
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ def show(
         "heard": record.get("heard"),
         "scale": 1.3 if state.presenting() else 1,
         "plotly": PLOTLY_URL,
+        "glossary": _TERMS,
     }
     _component()(
         key=key, data=data, on_event_change=hear, on_missing_change=lambda: record.pop("id", None)

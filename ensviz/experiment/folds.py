@@ -12,7 +12,7 @@ from ensviz.ensembles import Pool, Split, encoded_features, make_splits, train_p
 from ensviz.errors import InputError
 from ensviz.progress import stage
 from ensviz.settings import Settings
-from ensviz.tables import Dataset
+from ensviz.tables import Dataset, vote_codes
 from ensviz.votes import Votes
 
 
@@ -52,10 +52,7 @@ class Fold:
 
 def make_folds(settings: Settings, dataset: Dataset, cache: Cache, threads: int) -> list[Fold]:
     """Split the rows and train for each split, reusing whatever `cache` holds."""
-    protocol = (dataset.fingerprint, settings.seed, settings.shares, settings.prune_on)
     if dataset.holds_votes:
-        from ensviz.tables import vote_codes
-
         votes, truth = cache.fetch(("votes", dataset.fingerprint), lambda: vote_codes(dataset))
         splits = _halves(truth, settings.seed, settings.shares[1:])
     else:
@@ -72,10 +69,15 @@ def make_folds(settings: Settings, dataset: Dataset, cache: Cache, threads: int)
             with stage(f"Training ensemble {turn + 1} of {len(trainings)}", turn, len(trainings)):
                 pool = _pool(settings, dataset, split.train, cache, threads)
             votes = pool.votes
-        key = (*protocol, settings.recipe, settings.members, index)
+        key = fold_key(settings, dataset, index)
         seed = int(np.random.SeedSequence([settings.seed, index]).generate_state(1)[0])
         folds.append(Fold(key, dataset, split, seed, votes, truth, pool))
     return folds
+
+
+def fold_key(settings: Settings, dataset: Dataset, index: int) -> Hashable:
+    protocol = (settings.seed, settings.shares, settings.prune_on)
+    return dataset.fingerprint, protocol, settings.recipe, settings.members, index
 
 
 def _splits(settings: Settings, dataset: Dataset, cache: Cache) -> list[Split]:

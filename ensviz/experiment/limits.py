@@ -22,7 +22,7 @@ class WorkLimits:
                 f"{m:,} members on {n:,} rows is over the limit ({self.members:,} members, "
                 f"{self.votes:,} votes): lower members to {most:,} or fewer."
             )
-        seconds = 0.0 if dataset.holds_votes else _training_seconds(settings, dataset)
+        seconds = training_seconds(settings, dataset)
         if seconds > self.training_seconds:
             fitting = int(m * self.training_seconds / seconds)
             fix = f"lower members to {fitting:,} or fewer" if fitting >= 2 else "use fewer rows"
@@ -32,7 +32,10 @@ class WorkLimits:
             )
 
 
-def _training_seconds(settings: Settings, dataset: Dataset) -> float:
+def training_seconds(settings: Settings, dataset: Dataset) -> float:
+    """An estimate for one core, from sizes alone."""
+    if dataset.holds_votes:
+        return 0.0
     train, prune, test = settings.shares
     share = (train + prune * (settings.prune_on == "training")) / (train + prune + test)
     rows = max(1, round(len(dataset.y) * share))

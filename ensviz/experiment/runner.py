@@ -9,14 +9,18 @@ import numpy as np
 from ensviz.arrays import Floats
 from ensviz.cache import Cache
 from ensviz.errors import InputError, NotApplicableError
-from ensviz.experiment.folds import Fold, make_folds
-from ensviz.experiment.limits import WorkLimits
+from ensviz.experiment.folds import Fold, fold_key, make_folds
+from ensviz.experiment.limits import WorkLimits, training_seconds
 from ensviz.experiment.paths import Curve, Path
 from ensviz.experiment.result import FAIR, Result
 from ensviz.progress import checkpoint, stage
 from ensviz.pruning import Method, get_method
 from ensviz.settings import Settings
 from ensviz.tables import Dataset, load_dataset
+
+OTHER_SPLITS = "The other splits"
+# With more training than this ahead, a page draws the first split before the rest.
+_LONG_SECONDS = 5
 
 
 def run(
@@ -39,18 +43,19 @@ def run(
     limits = limits or WorkLimits()
     limits.check(settings, dataset)
     job = _Job(settings, dataset, cache or Cache(), limits, threads, wait_for)
+    job.put_off_other_splits()
 
     with stage(None, 0, 2):
-        job.folds = make_folds(settings, dataset, job.cache, threads)
+        job.folds = make_folds(job.settings, dataset, job.cache, threads)
     full = Curve(tuple(job.whole(fold) for fold in job.folds))
     with stage(None, 1, 2):
         methods = [get_method(name) for name in settings.methods_to_run]
         for index, method in enumerate(methods):
             with stage(f"Pruning with {method.label}", index, len(methods)):
                 job.add(method)
-        fair = job.fair()
+    fair = job.fair()
     return Result(
-        settings, dataset, tuple(job.folds), full, job.curves, job.auto, fair, job.refusals,
+        job.settings, dataset, tuple(job.folds), full, job.curves, job.auto, fair, job.refusals,
         tuple(job.pending),
     )  # fmt: skip
 
@@ -68,6 +73,13 @@ class _Job:
     auto: dict[str, Curve] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
     pending: list[str] = field(default_factory=list)
+
+    def put_off_other_splits(self) -> None:
+        settings, dataset = self.settings, self.dataset
+        long = settings.splits != "one" and training_seconds(settings, dataset) > _LONG_SECONDS
+        # The second split is scored only after all of them have been trained.
+        if long and self._put_off(OTHER_SPLITS, [("whole", fold_key(settings, dataset, 1))]):
+            self.settings = replace(settings, splits="one")
 
     def whole(self, fold: Fold) -> Path:
         return self.cache.fetch(("whole", fold.key), partial(Path.whole, fold))

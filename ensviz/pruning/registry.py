@@ -91,8 +91,10 @@ def get_method(name: str) -> Method:
 
 
 def all_methods() -> list[Method]:
-    """Every method, by family."""
-    return sorted(_methods.values(), key=lambda each: FAMILIES.index(each.family))
+    """Every method, by family, with the quick ones first."""
+    return sorted(
+        _methods.values(), key=lambda each: (FAMILIES.index(each.family), each.slow, each.id)
+    )
 
 
 class _Descriptions(Mapping[str, str]):

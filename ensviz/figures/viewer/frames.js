@@ -98,3 +98,15 @@ export function element(tag, className, parent, text = "") {
   parent.append(made);
   return made;
 }
+
+/** Set plain text, in which each term of `glossary` explains itself on hover. */
+export function write(node, text, glossary) {
+  if (node.textContent === text) return;
+  const terms = Object.keys(glossary);
+  const parts = terms.length ? text.split(new RegExp(`\\b(${terms.join("|")})\\b`, "i")) : [text];
+  node.replaceChildren();
+  for (const [index, part] of parts.entries()) {
+    if (index % 2) element("abbr", "", node, part).title = glossary[part.toLowerCase()];
+    else node.append(part);
+  }
+}

@@ -1,5 +1,5 @@
 // One chart with its title and caption, redrawn in place by Plotly.react.
-import { element, figureAt, setPath, unpack, withoutWebGl } from "./frames.js";
+import { element, figureAt, setPath, unpack, withoutWebGl, write } from "./frames.js";
 
 const CONFIG = {
   displayModeBar: false,
@@ -84,8 +84,8 @@ export class PanelView {
   }
 
   label({ title, caption }, zoom) {
-    if (this.title.textContent !== title) this.title.textContent = this.title.title = title;
-    if (this.caption.textContent !== caption) this.caption.textContent = caption;
+    write(this.title, title, this.viewer.glossary);
+    write(this.caption, caption, this.viewer.glossary);
     this.plot.setAttribute("aria-label", `${title}. ${caption}`);
     for (const button of this.saves) {
       button.setAttribute("aria-label", `Save ${title} as ${button.textContent}`);

@@ -4,8 +4,9 @@ import { PanelView } from "./panel.js";
 import { SliderView } from "./slider.js";
 
 export class Viewer {
-  constructor(parent, send = null) {
+  constructor(parent, send = null, glossary = {}) {
     this.send = send;
+    this.glossary = glossary;
     this.step = 0;
     this.zoom = new Map();
     this.views = new Map();
