@@ -1,0 +1,81 @@
+"""Time and peak memory as rows and members grow: `python -m benchmarks.growth [limits]`.
+
+Each case runs in a fresh process, from the data set to the packed main screen, as the page does.
+`limits` runs the slow cases at the stated limits.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+
+import pandas as pd
+from sklearn.datasets import make_classification
+from threadpoolctl import threadpool_limits
+
+from benchmarks.timing import report
+from ensviz.cache import Cache
+from ensviz.errors import InputError
+from ensviz.experiment import Path, run
+from ensviz.experiment.runner import OTHER_SPLITS
+from ensviz.figures.live import live_scene
+from ensviz.settings import Settings
+from ensviz.tables import Dataset, load_dataset
+
+
+def made_up(rows: int) -> Dataset:
+    X, y = make_classification(rows, 20, n_informative=8, n_classes=4, random_state=0)
+    return Dataset("made-up", pd.DataFrame(X).rename(columns=str), pd.Series(y).astype(str))
+
+
+def measure(data: str | int, members: int) -> tuple[float, float, float, float]:
+    """Seconds to the first curves, to all six splits, and after training. Then peak MB."""
+    threadpool_limits(1)
+    dataset = load_dataset(data) if isinstance(data, str) else made_up(data)
+    settings, cache = Settings(members=members, fair=False), Cache(600e6)
+    times, start = [], time.perf_counter()
+    for wait_for in ((), (OTHER_SPLITS,)):
+        result = run(settings, dataset, cache=cache, threads=2, wait_for=wait_for)
+        live_scene(result).pack()
+        times.append(time.perf_counter() - start)
+        if not result.pending:
+            break
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+    start = time.perf_counter()
+    for fold in result.folds:
+        for method in result.methods:
+            Path.find(method, fold, method.curve_sizes(members))
+    return times[0], times[-1], time.perf_counter() - start, peak
+
+
+def case(name: str, data: str | int, members: int, **most: float) -> tuple[float, float]:
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        first, whole, pruning, peak = fresh.apply(measure, (data, members))
+    report(f"{name}: first curves", first, "s", most.get("first"))
+    report(f"{name}: all six splits", whole, "s", most.get("whole"))
+    report(f"{name}: peak memory", peak, "MB", most.get("peak"))
+    return whole, pruning
+
+
+def main() -> None:
+    if sys.argv[1:] == ["limits"]:
+        case("vehicle, 2,000 members", "vehicle", 2000)
+        case("200,000 rows, 200 members", 200_000, 200)
+        return
+    usual, tenfold = case("1,000 rows", 1000, 100), case("10,000 rows", 10_000, 100)
+    report("Ten times the rows: whole job", tenfold[0] / usual[0], "times", at_most=10)
+    report("Ten times the rows: pruning and scoring", tenfold[1] / usual[1], "times", at_most=10)
+    case("vehicle, 1,000 members", "vehicle", 1000, first=10)
+    case("letter, 100 members", "letter", 100, first=15, whole=15, peak=1000)
+    dataset, start = made_up(200_000), time.perf_counter()
+    try:
+        run(Settings(members=2000), dataset)
+    except InputError as error:
+        report("Refusing 200,000 rows with 2,000 members", time.perf_counter() - start, "s")
+        print(error)
+
+
+if __name__ == "__main__":
+    main()
