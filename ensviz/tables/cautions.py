@@ -1,7 +1,6 @@
 """What a user should know about a table before trusting results on it."""
 
 import numpy as np
-import pandas as pd
 
 from ensviz import progress
 from ensviz.arrays import Floats, Ints
@@ -24,13 +23,16 @@ def giveaways(dataset: Dataset) -> list[str]:
     y, found = dataset.codes, []
     if len(y) < 5 * len(dataset.classes):
         return []
-    few = slice(None, None, max(1, len(y) // 300))  # nearly every column fails on these already
-    for name, column in dataset.X.items():
+    few = slice(None, None, max(1, len(y) // 100))  # nearly every column fails on these already
+    numeric = dataset.X.select_dtypes(float)
+    nominal = dataset.X.select_dtypes("category")
+    columns = [
+        *zip(numeric, numeric.to_numpy().T, strict=True),
+        *((name, column.cat.codes.to_numpy()) for name, column in nominal.items()),
+    ]
+    for name, values in columns:
         progress.checkpoint()
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            values, ordered = column.cat.codes.to_numpy(), False
-        else:
-            values, ordered = column.to_numpy(), True
+        ordered = values.dtype == float
         most = len(dataset.classes) if ordered else len(y) // 5
         if _runs(values[few], y[few], ordered) <= most and _runs(values, y, ordered) <= most:
             found.append(name)

@@ -23,6 +23,8 @@ NO_NUMBER = BLANKS | {
     spell(word) for word in _WORDS for spell in (str, str.lower, str.upper, str.title)
 }
 _NO_NUMBER = pa.array(sorted(NO_NUMBER))
+_INFINITIES = {sign + word for sign in ("", "+", "-") for word in ("inf", "Inf", "Infinity")}
+_TO_FLOAT = pc.CastOptions(pa.float64())
 
 _NUMBER = r"[+-]?((\d+|[1-9]\d{0,2}((G\d\d)*G\d\d\d)+)(M\d*)?|M\d+)([eE][+-]?\d+)?"
 _NUMBERS = {
@@ -97,7 +99,8 @@ def plain_numbers(cells: Cells, mark: str = ".") -> Floats | None:
     if pa.types.is_dictionary(cells.type):
         return None
     # A cast that fails is slow, so the first few cells go ahead.
-    if len(cells) > 1000 and plain_numbers(cells.take(np.arange(50)), mark) is None:
+    first = {text.strip() for text in cells[:40].to_pylist()}
+    if re.search(rf"[^0-9eE+\-{mark}]", "".join(first - NO_NUMBER - _INFINITIES)):
         return None
     # Looking at all the bytes at once is many times quicker than looking at each cell.
     validity, offsets, buffer = cells.buffers()
@@ -110,7 +113,7 @@ def plain_numbers(cells: Cells, mark: str = ".") -> Floats | None:
         cells = pa.Array.from_buffers(cells.type, len(cells), buffers)
     if letters.min(initial=255) <= ord(" "):
         cells = pc.ascii_trim_whitespace(cells)
-    if not pc.is_in(cells[:200], _NO_NUMBER).true_count:
+    if NO_NUMBER.isdisjoint(first):
         with suppress(pa.ArrowInvalid):
             return _floats(cells)
     with suppress(pa.ArrowInvalid):
@@ -120,14 +123,20 @@ def plain_numbers(cells: Cells, mark: str = ".") -> Floats | None:
 
 def _without_missing(cells: Cells) -> Cells:
     """The same cells, with those that stand for no number marked as null."""
-    is_filled = pc.invert(pc.is_in(cells, _NO_NUMBER))
-    return pa.Array.from_buffers(
-        cells.type, len(cells), [is_filled.buffers()[1], *cells.buffers()[1:]]
-    )
+    _, offsets, buffer = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32)[: len(cells) + 1]
+    # Only a cell that is empty, or ends in something other than a digit, needs looking up.
+    is_filled = ends[1:] > ends[:-1]
+    if is_filled.any():
+        last = np.frombuffer(buffer, np.uint8)[ends[1:] - 1]
+        odd = np.flatnonzero((last < ord("0")) | (last > ord("9")))
+        is_filled[odd] = ~pc.is_in(cells.take(odd), _NO_NUMBER).to_numpy(zero_copy_only=False)
+    validity = pa.py_buffer(np.packbits(is_filled, bitorder="little"))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, buffer])
 
 
 def _floats(cells: Cells) -> Floats:
-    values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values: Floats = pc.cast(cells, options=_TO_FLOAT).to_numpy(zero_copy_only=False)
     return values
 
 

@@ -49,12 +49,12 @@ class Column:
 
 def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[str]]:
     """The grid's columns, less those with neither name nor contents, and notes on them."""
-    plain = [parse.plain_numbers(cells, options.decimal or ".") for cells in grid.columns]
+    plain = _plain_numbers(grid, options.decimal or ".")
     mark = options.decimal or _file_mark(grid.columns, plain)
     notes = []
     if mark == "," and options.decimal is None:
         notes.append("Read commas in numbers as decimal marks: the decimal option changes that.")
-        plain = [parse.plain_numbers(cells, mark) for cells in grid.columns]
+        plain = _plain_numbers(grid, mark)
     given = [_given_name(name) for name in grid.names]
     names, has_names = _unique(given, notes), any(given)
     columns: list[Column] = []
@@ -75,6 +75,14 @@ def read_columns(grid: Grid, options: ReadOptions) -> tuple[list[Column], list[s
         left_out = _why_unused(column, not columns, has_names, is_index)
         columns.append(replace(column, left_out=left_out))
     return columns, notes
+
+
+def _plain_numbers(grid: Grid, mark: str) -> list[Floats | None]:
+    columns = []
+    for cells in grid.columns:
+        progress.checkpoint()
+        columns.append(parse.plain_numbers(cells, mark))
+    return columns
 
 
 def _occupied(grid: Grid) -> list[int]:
