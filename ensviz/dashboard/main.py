@@ -16,6 +16,7 @@ PAGES = (
     ("prune", "Prune"),
     ("data", "Data"),
     ("playground", "Playground"),
+    ("lessons", "Lessons"),
     ("study", "Study"),
     ("paper", "Paper"),
 )  # fmt: skip

@@ -60,6 +60,10 @@ GLOSSARY: dict[str, str] = {
         "Four times the repeats halve it."
     ),
     "percentage point": "The unit of a difference between percentages: 25% to 22% is 3 points.",
+    "objective": (
+        "What EigCons, SDP and exact search minimise: the kept members' errors on the pruning "
+        "rows, plus the errors that they share."
+    ),
     "relaxation": (
         "An easier problem made by loosening a rule: here, letting a member be partly kept. "
         "Its answer is then rounded to a real choice of members."

@@ -1,0 +1,170 @@
+"""The lessons: a question on the left, and its live figure on the right."""
+
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import streamlit as st
+
+from ensviz.dashboard import state, viewer
+from ensviz.dashboard.server import server
+from ensviz.dashboard.work import experiment, working
+from ensviz.escape import for_markdown
+from ensviz.links import to_query
+from ensviz.settings import RANGES, Settings
+from ensviz.teaching.glossary import GLOSSARY
+from ensviz.teaching.lessons import LESSONS
+from ensviz.teaching.lessons.lesson import Question, Script
+from ensviz.teaching.lessons.place import SKIP, Place
+from ensviz.teaching.lessons.wording import to_html
+
+_TABS = {name: f"{number} {each.name}" for number, (name, each) in enumerate(LESSONS.items(), 1)}
+
+
+def page() -> None:
+    place, notices = _sync_url()
+    st.html(f"<style>{_style()}</style>")
+    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    progress = st.container(key="progress").empty()
+    bar = st.container(key="lesson-bar", horizontal=True, vertical_alignment="center")
+    alerts = st.empty()
+    words, charts = st.container(key="lesson").columns([33, 67], gap="medium")
+    with bar:
+        _tabs(place)
+    if notices := [*notices, *(each for each in state.notices() if "present" in each)]:
+        alerts.warning("  \n".join(map(for_markdown, notices)))
+
+    lesson, revealed = place.kind(place.option, place.seed, experiment), place.guess is not None
+    key = ("lesson", place.lesson, place.option, place.seed)
+    with working("Drawing", progress):
+        script = server.cache.fetch(key, lesson.script)
+        scene = viewer.cached((*key, revealed), lambda: lesson.scene(revealed))
+    with words:
+        if revealed:
+            _answer(place, script)
+        else:
+            _question(place, script.question)
+    with charts:
+        viewer.show(scene, f"lesson-{place.lesson}", place.at, _follow)
+    if revealed:
+        with bar:
+            _tools(place, script.links[place.at])
+    _footer()
+
+
+def _sync_url() -> tuple[Place, list[str]]:
+    """A control's change comes first, then the link, then where this visitor last was."""
+    query = {name: text for name, text in st.query_params.items() if name != "present"}
+    place, notices = st.session_state.get("place", Place.start()), list[str]()
+    if not st.session_state.pop("place-changed", False) and query:
+        place, notices = Place.from_query(query)
+    st.session_state["place"] = place
+    st.session_state.setdefault("places", {})[place.lesson] = place
+    if place.to_query() != query:
+        st.query_params.from_dict(place.to_query() | _presenting())
+    return place, notices
+
+
+def _presenting() -> dict[str, str]:
+    return {"present": "1"} if state.presenting() else {}
+
+
+def _change(**changes: Any) -> None:
+    st.session_state["place"] = replace(st.session_state["place"], **changes)
+    st.session_state["place-changed"] = True
+
+
+def _open(lesson: str) -> None:
+    """Each lesson is as this visitor left it."""
+    _change(**vars(st.session_state["places"].get(lesson) or Place.start(lesson)))
+
+
+def _follow(event: viewer.Event) -> None:
+    kind = st.session_state["place"].kind
+    if isinstance(event.value, int) and event.value in kind.values:
+        _change(at=event.value)
+    if event.choice in list(kind.menu.options):
+        _change(option=event.choice)
+
+
+def _tabs(place: Place) -> None:
+    st.session_state["lesson-tab"] = place.lesson
+    st.segmented_control(
+        "Lesson",
+        list(_TABS),
+        format_func=_TABS.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        key="lesson-tab",
+        on_change=lambda: _open(st.session_state["lesson-tab"]),
+    )
+
+
+def _tools(place: Place, settings: Settings) -> None:
+    st.space("stretch")
+    st.button(
+        f"Seed {place.seed}",
+        icon=":material/casino:",
+        type="tertiary",
+        help=f"Was it luck? Try the next seed. {GLOSSARY['seed']}",
+        key="lesson-seed",
+        on_click=_change,
+        kwargs={"seed": (place.seed + 1) % (RANGES["seed"][1] + 1)},
+    )
+    st.page_link(
+        st.session_state["pages"]["prune"],
+        label="Open in the main screen",
+        icon=":material/open_in_full:",
+        query_params=to_query(settings) | _presenting(),
+    )
+
+
+def _question(place: Place, question: Question) -> None:
+    _text(place, f"<p>{to_html(question.setup)}</p><p class='ask'>{to_html(question.ask)}</p>")
+    with st.container(gap="xsmall"):
+        for name, words in question.answers.items():
+            st.button(words, width="stretch", on_click=_change, kwargs={"guess": name})
+        st.button("Just show me", type="tertiary", on_click=_change, kwargs={"guess": SKIP})
+
+
+def _answer(place: Place, script: Script) -> None:
+    question = script.question
+    guessed = question.answers.get(place.guess or SKIP)
+    said = "" if guessed is None else f"You said: {guessed}"
+    mark = " ✓" if place.guess == question.right else " ✗" if said else ""
+    notes = "".join(f"<li>{to_html(note)}</li>" for note in script.notes[place.at])
+    _text(
+        place,
+        f"<div class='answer'><p>{to_html(question.ask)}</p>"
+        f"<p><strong>{to_html(question.answers[question.right])}.</strong> "
+        f"{to_html(question.because)}</p><p class='said'>{to_html(said)}{mark}</p></div>"
+        f"<h3>What to notice</h3><ul>{notes}</ul>"
+        f"<p class='task'><strong>Try it.</strong> {to_html(place.kind.task)}</p>",
+    )
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        again = vars(Place.start(place.lesson))
+        st.button("Start again", type="tertiary", on_click=_change, kwargs=again)
+        for following in list(LESSONS)[list(LESSONS).index(place.lesson) + 1 :][:1]:
+            st.button("Next lesson", type="primary", on_click=_open, args=(following,))
+
+
+def _text(place: Place, body: str) -> None:
+    st.html(f"<section class='lesson'><h2>{to_html(place.kind.title)}</h2>{body}</section>")
+
+
+def _footer() -> None:
+    terms = st.expander("Glossary", key="glossary", on_change="rerun")
+    if terms.open:
+        entries = (
+            f"<dt>{to_html(term.replace('f1', 'F1'))}</dt><dd>{to_html(meaning)}</dd>"
+            for term, meaning in sorted(GLOSSARY.items())
+        )
+        terms.html(f"<dl class='glossary'>{''.join(entries)}</dl>")
+    presenting = state.presenting()
+    st.toggle("Presentation mode", presenting, on_change=state.present, args=(not presenting,))
+
+
+@cache
+def _style() -> str:
+    return files("ensviz.dashboard").joinpath("lessons.css").read_text("utf-8")

@@ -1,0 +1,140 @@
+"""Lesson 3: a well-chosen part of an ensemble can beat the whole."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ensviz.arrays import Ints
+from ensviz.diversity import label_kappa
+from ensviz.figures.curve import curve_panel
+from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
+from ensviz.figures.style import LEGEND_ON_TOP, MUTED, faded, padded
+from ensviz.pruning import get_method
+from ensviz.settings import Settings
+from ensviz.summary import keep_text
+from ensviz.teaching.lessons.drawing import chart, dots, percent_axis, puzzle, veiled
+from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.teaching.lessons.wording import by_sign, counted, gain, gain_text
+from ensviz.votes import predict_many
+
+_LEVEL = 0.5  # points
+
+
+class Ratio(Lesson):
+    id = "ratio"
+    name = "Ratio"
+    title = "Fewer can be better: choosing a ratio"
+    task = "Find how few trees still beat all 100. Then choose them at random."
+    menu = Menu(
+        "Method",
+        {name: get_method(name).label for name in ("eigcons", "oo", "epic", "random")},
+        "eigcons",
+    )
+    values = range(1, 101)
+    start = 30
+    answers = ("rises", "level", "falls")
+
+    def settings(self, value: int) -> Settings:
+        methods = (self.option, "unpruned")
+        return Settings(
+            "tic-tac-toe", seed=self.seed, methods=methods, ratio=value / 100, fair=False
+        )
+
+    def error(self, size: int, method: str | None = None) -> float:
+        return self.result.outcome(method or self.option, size).score
+
+    @cached_property
+    def changed(self) -> Ints:
+        """(2, sizes) test answers over all splits that pruning puts right, and that it spoils."""
+        counts = np.zeros((2, len(self.values)), dtype=int)
+        for split, fold in enumerate(self.result.folds):
+            votes, curve = fold.votes("test"), self.result.curves[self.option]
+            path = [curve.selection(split, size) for size in self.values]
+            right = predict_many(votes, path) == votes.truth
+            counts += [(right & ~right[-1]).sum(axis=1), (~right & right[-1]).sum(axis=1)]
+        return counts
+
+    def question(self) -> Question:
+        full, pruned = self.result.full_score(), self.error(self.start)
+        points = gain(full, pruned)
+        how = "at random" if self.option == "random" else "by their votes on the [pruning rows]"
+        return Question(
+            f"The vote of 100 trees has a [test error] of {full:.1%}. Now for [pruning]: we pick "
+            f"{self.start} of them {how}, and throw away the rest. That is a [pruning ratio] of "
+            f"{self.start}%.",
+            f"What happens to the test error with {self.start} trees?",
+            self._answers("It rises", "It hardly moves", "It falls"),
+            "level" if abs(points) <= _LEVEL else "falls" if points > 0 else "rises",
+            f"It goes from {full:.1%} to {pruned:.1%}.",
+        )
+
+    def notes(self, value: int) -> list[str]:
+        mended, spoilt = self.changed[:, value - 1].tolist()
+        chosen, first = self.error(value), self.error(value, "unpruned")
+        lead = by_sign(
+            gain(first, chosen), "Choosing pays", "Choosing is no help", "Choosing hurts"
+        )
+        best = min(self.values, key=self.error)
+        return [
+            f"**{lead} at {value}:** {chosen:.1%}, against {first:.1%} for the first {value}.",
+            "**Trees that err together can outvote the rest.** Dropping some tips close votes: "
+            f"over 6 [splits|split], it mends {counted(mended, 'answer')} and spoils {spoilt}.",
+            f"**The curve is lowest at {best},** but we saw that on the [test rows]. Choose a "
+            "[pruning ratio] beforehand, or from the [pruning rows].",
+        ]
+
+    def teaser(self) -> Scene:
+        height = (self.error(1, "unpruned") + self.result.full_score()) / 2
+        marks = [puzzle(self.start, height, f"{self.start} chosen trees?")]
+        caption = "Unpruned takes the trees in the order that they were grown, with no choosing."
+        return veiled(self._curve(), ("line-unpruned", "Full-ensemble"), marks, caption)
+
+    def figure(self) -> Scene:
+        full, label = self.result.full_score(), self.menu.options[self.option]
+        return Scene(
+            [self._curve(), self._members()],
+            Slider("Keep", self.values, [keep_text(self.result, k) for k in self.values]),
+            [
+                f"{label} keeps {k}: test error {self.error(k):.1%}, against {full:.1%} for all. "
+                f"It {gain_text(gain(full, self.error(k)))}"
+                for k in self.values
+            ],
+        )
+
+    def _curve(self) -> Panel:
+        panel = curve_panel(self.result, self.values, height=1)
+        panel.figure.update_layout(legend=LEGEND_ON_TOP)
+        caption = "Mean of 6 splits, ± 1 standard deviation. Below the dashed line, fewer beat all."
+        return replace(
+            panel, title="Error against size", caption=caption, span=7, clickable=False, axes=""
+        )
+
+    def _members(self) -> Panel:
+        votes = self.result.fold.votes("pruning")
+        errors = votes.errors
+        likeness = (label_kappa(votes).sum(axis=1) - 1) / (votes.n_members - 1)
+        hover = {"hovertemplate": "Tree %{customdata}: kappa %{x:.2f}, error %{y}<extra></extra>"}
+        figure = chart(
+            [
+                dots("dropped", "Dropped", faded(MUTED, 0.4), 8) | hover,
+                dots("kept", "Kept", get_method(self.option).colour, 11) | hover,
+            ],
+            xaxis={
+                "title": "Mean kappa with the others",
+                "range": padded(likeness.min(), likeness.max()),
+            },
+            yaxis=percent_axis("Error on the pruning rows", padded(errors.min(), errors.max())),
+        )
+
+        def frame(size: int) -> Frame:
+            kept = self.result.selection(self.option, size).dense(votes.n_members) > 0
+            columns = {"x": likeness, "y": errors, "customdata": np.arange(votes.n_members)}
+            return {
+                f"data.{trace}.{name}": column[members]
+                for trace, members in enumerate((~kept, kept))
+                for name, column in columns.items()
+            }
+
+        caption = "A dot is a tree, on split 1. Left is unusual."
+        return Panel("trees", figure, "Who is kept", caption, 5, 1, list(map(frame, self.values)))

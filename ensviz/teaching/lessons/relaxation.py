@@ -1,0 +1,231 @@
+"""Lesson 5: trying every set is exact but explodes, and a relaxation comes close."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from ensviz.arrays import Floats, Ints
+from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
+from ensviz.figures.style import INK, MUTED, faded, padded
+from ensviz.pruning import get_method
+from ensviz.pruning.eigcons import relaxed_scores
+from ensviz.pruning.objective import lower_bound, objective_value, overlap
+from ensviz.pruning.optimum import sdp_relaxation
+from ensviz.settings import Settings
+from ensviz.teaching.lessons.drawing import chart, dots, line, puzzle, veiled
+from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.votes import TIE
+
+_MEMBERS, _BINS = 20, 48
+_BEST = "#009e73"
+_YEAR = 365.25 * 24 * 3600
+
+
+def every_objective(T: Floats) -> tuple[Floats, Ints]:
+    """w'Tw and sum(w) for every w of zeros and ones, from all pairings of its two halves."""
+    half = len(T) // 2
+    a, b = ((np.arange(2**n)[:, None] >> np.arange(n)) & 1 for n in (half, len(T) - half))
+    own_a, own_b = (a @ T[:half, :half] * a).sum(axis=1), (b @ T[half:, half:] * b).sum(axis=1)
+    values = own_a[:, None] + own_b + 2 * a @ T[:half, half:] @ b.T
+    return values.ravel(), (a.sum(axis=1)[:, None] + b.sum(axis=1)).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One relaxation at one size, set against every possible choice."""
+
+    scores: Floats  # (members,) before rounding
+    kept: Ints
+    objective: float
+    rank: int  # 1 is the best
+    best_kept: Ints
+    best: float
+    bounds: dict[str, float]  # by method
+    counts: Ints  # the histogram of every set's objective
+    edges: Floats
+
+
+class Relaxation(Lesson):
+    id = "relaxation"
+    name = "Relaxation"
+    title = "Hard problems and relaxations"
+    task = "Switch to SDP: do its scores lie closer to 0 and 1?"
+    menu = Menu("Method", {"eigcons": "EigCons", "sdp": "SDP"}, "eigcons")
+    values = range(2, 17)
+    start = 8
+    answers = ("top", "quarter", "lower")
+
+    def settings(self, value: int) -> Settings:
+        return Settings(
+            "tic-tac-toe",
+            members=_MEMBERS,
+            seed=self.seed,
+            splits="one",
+            fair=False,
+            methods=(self.option, *(self.menu.options.keys() - {self.option}), "exact"),
+            ratio=value / _MEMBERS,
+        )
+
+    @cached_property
+    def attempts(self) -> dict[int, Attempt]:
+        votes = self.result.fold.votes("pruning")
+        T = overlap(votes)
+        every, sizes = every_objective(T)
+        selections = get_method(self.option).run(votes, self.values)
+        attempts = {}
+        for k, selection in zip(self.values, selections, strict=True):
+            sdp, rivals = sdp_relaxation(votes, k), every[sizes == k]
+            objective, best = (
+                objective_value(T, selection.members),
+                self.result.selection("exact", k),
+            )
+            attempts[k] = Attempt(
+                sdp.scores if self.option == "sdp" else relaxed_scores(T, k),
+                selection.members,
+                objective,
+                1 + int((rivals < objective - TIE).sum()),
+                best.members,
+                objective_value(T, best.members),
+                {"eigcons": lower_bound(votes, k), "sdp": sdp.bound},
+                *np.histogram(rivals, _BINS),
+            )
+        return attempts
+
+    @property
+    def _label(self) -> str:
+        return self.menu.options[self.option]
+
+    def question(self) -> Question:
+        sets, rank = comb(_MEMBERS, self.start), self.attempts[self.start].rank
+        return Question(
+            f"There are {sets:,} ways to keep {self.start} of {_MEMBERS} trees. Each has an "
+            f"[objective]: lower is better. Exact search tries them all. {self._label} solves an "
+            "easier problem, a [relaxation], and rounds the answer.",
+            f"Where does {self._label}'s set of {self.start} rank?",
+            self._answers("In the best 1%", "In the best quarter", "Lower than that"),
+            "top" if rank <= sets / 100 else "quarter" if rank <= sets / 4 else "lower",
+            f"It is number {rank:,} of {sets:,}.",
+        )
+
+    def notes(self, value: int) -> list[str]:
+        attempt = self.attempts[value]
+        shared = len(np.intersect1d(attempt.kept, attempt.best_kept))
+        years = comb(100, 30) / 1e9 / _YEAR
+        return [
+            f"**Trying every set does not scale.** At a billion sets a second, 30 of 100 trees "
+            f"would take {years / 1e6:,.0f} million years.",
+            f"**Relax, then round.** Let trees be partly kept, and take the top {value}: "
+            f"{'all' if shared == value else shared} of them {'is' if shared == 1 else 'are'} in "
+            "the best set.",
+            f"**A [relaxation] also gives a [lower bound]:** {attempt.bounds['eigcons']:.2f} from "
+            f"EigCons and {attempt.bounds['sdp']:.2f} from the slower SDP. The true best is "
+            f"{attempt.best:.2f}.",
+        ]
+
+    def teaser(self) -> Scene:
+        attempt = self.attempts[self.start]
+        mark = puzzle(np.median(attempt.edges), 0.5, f"Where is {self._label}'s set?")
+        caption = "Lower is better. Each step up the scale is ten times as many sets."
+        step = self.values.index(self.start)
+        return veiled(self._sets(), ("sets",), [mark | {"yref": "paper"}], caption, step)
+
+    def figure(self) -> Scene:
+        attempts = self.attempts.values()
+        numbers = [
+            ("Lower bound", INK, [each.bounds[self.option] for each in attempts]),
+            ("Best set", _BEST, [each.best for each in attempts]),
+            (self._label, get_method(self.option).colour, [each.objective for each in attempts]),
+        ]
+        return Scene(
+            [self._sets(), self._scores()],
+            Slider(
+                "Keep", self.values, [f"{k} of {_MEMBERS} trees" for k in self.values], False, 0.5
+            ),
+            [
+                f"Of {comb(_MEMBERS, k):,} possible sets, {self._label} finds "
+                + ("the best" if each.rank == 1 else f"number {each.rank:,}")
+                for k, each in self.attempts.items()
+            ],
+            [Readout(name, colour, [f"{x:.2f}" for x in row]) for name, colour, row in numbers],
+        )
+
+    def _sets(self) -> Panel:
+        bars = {
+            "type": "bar",
+            "uid": "sets",
+            "marker": {"color": faded(MUTED, 0.55), "line": {"width": 0}},
+            "hovertemplate": "%{y:,} sets near %{x:.2f}<extra></extra>",
+            "showlegend": False,
+        }
+        marks = [
+            line("bound", "Bound", [], [], INK, "dash"),
+            line("best", "Best", [], [], _BEST),
+            line("found", self._label, [], [], get_method(self.option).colour),
+        ]
+        figure = chart(
+            [bars, *(mark | {"hovertemplate": "%{x:.2f}"} for mark in marks)],
+            bargap=0.08,
+            xaxis={"title": "Objective on the pruning rows", "showgrid": False},
+            yaxis={"title": "Sets", "type": "log", "dtick": 1, "tickformat": ",d"},
+        )
+        frames = [self._sets_frame(each) for each in self.attempts.values()]
+        caption = "Lower is better, though that is no promise of a lower test error."
+        return Panel("sets", figure, "Every possible set", caption, 6, 0.94, frames)
+
+    def _sets_frame(self, attempt: Attempt) -> Frame:
+        edges, top = attempt.edges, 2.0 * attempt.counts.max()
+        frame = {
+            "data.0.x": (edges[:-1] + edges[1:]) / 2,
+            "data.0.y": attempt.counts,
+            "layout.xaxis.range": padded(min(attempt.bounds.values()), edges[-1], 0.04),
+            "layout.yaxis.range": np.log10([0.5, top]).tolist(),
+        }
+        # The last is shorter, so that both show when it finds the best set.
+        marks = (
+            (attempt.bounds[self.option], top),
+            (attempt.best, top),
+            (attempt.objective, top**0.6),
+        )
+        for trace, (x, height) in enumerate(marks, start=1):
+            frame |= {f"data.{trace}.x": [x, x], f"data.{trace}.y": [0.5, height]}
+        return frame
+
+    def _scores(self) -> Panel:
+        colour = get_method(self.option).colour
+        bars = [
+            {
+                "type": "bar",
+                "uid": name.lower(),
+                "name": name,
+                "marker": {"color": fill, "line": {"width": 0}},
+                "hovertemplate": "Tree %{customdata}: score %{y:.2f}<extra></extra>",
+                "showlegend": name == "Kept",
+            }
+            for name, fill in (("Kept", colour), ("Dropped", faded(MUTED, 0.55)))
+        ]
+        stars = dots("best", "In the best set", _BEST, 11, symbol="star")
+        scores = np.array([each.scores for each in self.attempts.values()])
+        low, high = min(0, scores.min()), max(1, scores.max())
+        figure = chart(
+            [*bars, stars | {"hovertemplate": "Tree %{customdata}<extra></extra>"}],
+            barmode="overlay",
+            xaxis={"title": "Trees, highest score first", "showticklabels": False},
+            yaxis={"title": "Relaxed score", "range": [low - 0.05, high + 0.14]},
+        )
+        frames = [_scores_frame(each) for each in self.attempts.values()]
+        caption = "A real choice has scores of 0 and 1 only. The relaxation allows others."
+        return Panel("scores", figure, "Before rounding", caption, 6, 0.94, frames)
+
+
+def _scores_frame(attempt: Attempt) -> Frame:
+    order = np.argsort(-attempt.scores, kind="stable")
+    kept, scores = np.isin(order, attempt.kept), attempt.scores[order]
+    above = np.maximum(scores, 0) + 0.07
+    frame = {}
+    parts = (kept, scores), (~kept, scores), (np.isin(order, attempt.best_kept), above)
+    for trace, (shown, heights) in enumerate(parts):
+        columns = {"x": np.arange(len(order)), "y": heights, "customdata": order}
+        frame |= {f"data.{trace}.{name}": column[shown] for name, column in columns.items()}
+    return frame

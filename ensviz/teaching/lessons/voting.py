@@ -1,0 +1,177 @@
+"""Lesson 1: a vote helps for as long as its members err on different rows."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ensviz.arrays import Bools, Floats
+from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
+from ensviz.figures.style import BETTER, INK, MUTED, WORSE, faded
+from ensviz.settings import Settings
+from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
+from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.teaching.lessons.wording import by_sign, counted, gain, gain_text
+
+_MOST, _FEW = 99, 21
+_ALMOST_NONE = 0.01
+
+
+def real_tally(wrong: Bools) -> Floats:
+    """(members + 1,) the share of the rows of `wrong` (rows, members) with 0, 1, ... errors."""
+    return np.bincount(wrong.sum(axis=1), minlength=wrong.shape[1] + 1) / len(wrong)
+
+
+def independent_tally(wrong: Bools) -> Floats:
+    """The same, if each member erred just as often, but on rows picked at random."""
+    tally = np.ones(1)
+    for error in wrong.mean(axis=0):
+        tally = np.convolve(tally, [1 - error, error])
+    return np.asarray(tally, dtype=float)
+
+
+def outvoted(tally: Floats) -> float:
+    """The share of rows where most of an odd number of members err: the error, for two classes."""
+    return float(tally[len(tally) // 2 :].sum())
+
+
+class Voting(Lesson):
+    id = "voting"
+    name = "Voting"
+    title = "Why voting helps, then stops helping"
+    task = "Press play, and watch the orange rows. Then try the harder Diabetes data."
+    # Two classes and an odd number of voters, so that a vote is wrong exactly when most are.
+    menu = Menu(
+        "Data",
+        {"tic-tac-toe": "Tic-tac-toe", "ionosphere": "Ionosphere", "diabetes": "Diabetes"},
+        "tic-tac-toe",
+    )
+    values = range(1, _MOST + 1, 2)
+    start = _MOST
+    answers = ("none", "same", "between")
+
+    def settings(self, value: int) -> Settings:
+        return Settings(
+            self.option, seed=self.seed, methods=("unpruned",), ratio=value / 100, fair=False
+        )
+
+    @cached_property
+    def real(self) -> dict[int, Floats]:
+        return self._tallies(real_tally)
+
+    @cached_property
+    def independent(self) -> dict[int, Floats]:
+        return self._tallies(independent_tally)
+
+    def _tallies(self, tally: Callable[[Bools], Floats]) -> dict[int, Floats]:
+        wrong = [fold.votes("test").wrong for fold in self.result.folds]
+        return {k: np.mean([tally(each[:, :k]) for each in wrong], axis=0) for k in self.values}
+
+    def error(self, size: int) -> float:
+        return self.result.outcome("unpruned", size).score
+
+    def question(self) -> Question:
+        one, most = self.error(1), self.error(_MOST)
+        right = "none" if most < _ALMOST_NONE else "between" if most < one else "same"
+        return Question(
+            f"We grow decision trees by [bagging]. One alone gets {one:.1%} of the [test rows] "
+            "wrong. If trees erred independently, like tossed coins, the vote of "
+            f"{_MOST} would get {_tiny(outvoted(self.independent[_MOST]))} wrong.",
+            f"How often is the vote of {_MOST} real trees wrong?",
+            self._answers("Almost never", "As often as one tree", "Somewhere in between"),
+            right,
+            f"They get {most:.1%} wrong, against {one:.1%} for one tree.",
+        )
+
+    def notes(self, value: int) -> list[str]:
+        one, few, most = self.error(1), self.error(_FEW), self.error(_MOST)
+        early, late = gain(one, few), gain(few, most)
+        return [
+            f"**A vote outvotes scattered mistakes.** Going from 1 tree to {_FEW} "
+            f"{gain_text(early)}.",
+            f"**{by_sign(early - late, 'Then it levels off', 'It goes on', 'It goes on')}.** "
+            f"Adding {_MOST - _FEW} more {gain_text(late)}.",
+            "**Trees share their mistakes,** as they learn from the same [training rows]. Where "
+            "most trees err, more of the same cannot help. An [ensemble] needs [diversity].",
+        ]
+
+    def teaser(self) -> Scene:
+        marks = [puzzle(0.88 * _MOST, self.error(1) / 2, f"{_MOST} real trees?")]
+        caption = "The dot is one real tree. The line is what independent trees would do."
+        return veiled(self._curve(), ("independent", "now"), marks, caption)
+
+    def figure(self) -> Scene:
+        return Scene(
+            [self._curve(), self._rows()],
+            Slider("Voters", self.values, [counted(k, "tree") for k in self.values], False, 0.15),
+            [
+                f"{counted(k, 'tree')}: test error {self.error(k):.1%}. "
+                f"If they erred independently: {_tiny(outvoted(self.independent[k]))}"
+                for k in self.values
+            ],
+        )
+
+    def _curve(self) -> Panel:
+        sizes, real = list(self.values), [self.error(k) for k in self.values]
+        ideal = [outvoted(self.independent[k]) for k in sizes]
+        traces = [
+            line("real", "Real trees", sizes, real, BETTER),
+            line("independent", "If independent", sizes, ideal, INK, "dash"),
+            dots("now", "Trees, error", BETTER, 14) | {"showlegend": False},
+        ]
+        top = max(real + ideal)
+        figure = chart(
+            traces,
+            xaxis={"title": "Trees voting", "range": [-3, _MOST + 4]},
+            yaxis=percent_axis("Test error", [-0.03 * top, 1.08 * top]),
+        )
+        frames = [{"data.2.x": [k], "data.2.y": [y]} for k, y in zip(sizes, real, strict=True)]
+        caption = "Mean of 6 splits. Odd sizes only, so that no vote is tied."
+        return Panel("error", figure, "Error of the vote", caption, 6, 1, frames)
+
+    def _rows(self) -> Panel:
+        def area(uid: str, name: str, colour: str) -> dict[str, Any]:
+            filled = {"fill": "tozeroy", "fillcolor": faded(colour, 0.65), "hoverinfo": "skip"}
+            return {"uid": uid, "name": name, "mode": "none", **filled}
+
+        ideal = line("independent", "If independent", [], [], INK, "dash")
+        half = {"type": "line", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+        label = {"x": 1, "y": 0.5, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
+        figure = chart(
+            [
+                area("wrong", "Vote wrong", WORSE),
+                area("right", "Vote right", BETTER),
+                ideal | {"showlegend": False},
+            ],
+            shapes=[{**half, "line": {"color": MUTED, "width": 1.5}}],
+            annotations=[{**label, "text": "Half the trees"}],
+            xaxis=percent_axis("Test rows, hardest first", [0, 1]),
+            yaxis=percent_axis("Trees that get the row wrong", [0, 1.02], dtick=0.25),
+        )
+        caption = "Independent mistakes (dashed) would spread evenly over the rows."
+        frames = [self._rows_frame(k) for k in self.values]
+        return Panel("rows", figure, "Where the mistakes fall", caption, 6, 1, frames)
+
+    def _rows_frame(self, size: int) -> Frame:
+        x, y = _staircase(self.real[size])
+        ideal_x, ideal_y = _staircase(self.independent[size])
+        # Tails thinner than a row would only draw a spike up the axis.
+        seen = ideal_x > 1 / len(self.result.dataset.y)
+        seen[:-1:2] = seen[1::2]
+        parts = (x[y > 0.5], y[y > 0.5]), (x[y < 0.5], y[y < 0.5]), (ideal_x[seen], ideal_y[seen])
+        return {
+            f"data.{trace}.{axis}": values
+            for trace, part in enumerate(parts)
+            for axis, values in zip("xy", part, strict=True)
+        }
+
+
+def _staircase(tally: Floats) -> tuple[Floats, Floats]:
+    """The corners of a stair for each number of errors, most first, as wide as its share."""
+    edges = np.concatenate([[0], np.cumsum(tally[::-1])])
+    return np.repeat(edges, 2)[1:-1], np.repeat(np.linspace(1, 0, len(tally)), 2)
+
+
+def _tiny(error: float) -> str:
+    return f"{error:.1%}" if error >= 0.001 else "under 0.1%"

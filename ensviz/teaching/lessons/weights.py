@@ -1,0 +1,195 @@
+"""Lesson 4: fitted weights are mostly zero, and the roulette wheel shows the pairs that count."""
+
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from ensviz.diversity import Pairs
+from ensviz.figures.diagram import HOVER, Diagram
+from ensviz.figures.scene import Cloud, Frame, FromCloud, Menu, Panel, Scene, Slider, pair_points
+from ensviz.figures.style import INK, LEGEND_ON_TOP, MUTED, faded, padded
+from ensviz.pruning import get_method
+from ensviz.settings import Settings
+from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
+from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.teaching.lessons.wording import counted
+from ensviz.votes import Selection
+
+_MEMBERS, _SPINS = 100, 1000
+_ALL_SPINS_PIXELS = 200  # the width of a pair that wins every spin
+
+
+def pair_chance(selection: Selection) -> float:
+    """The chance that one spin lands on the two heaviest members."""
+    weights = np.sort(selection.weights)
+    return float(2 * weights[-1] * weights[-2] / (1 - weights @ weights))
+
+
+class Weights(Lesson):
+    id = "weights"
+    name = "Weights"
+    title = "Weights, sparsity and the roulette wheel"
+    task = "Allow only 5 trees. Then compare EigCons, whose weights are equal."
+    menu = Menu(
+        "Method",
+        {name: get_method(name).label for name in ("cs-omp", "cs-pfp", "eigcons")},
+        "cs-omp",
+    )
+    values = (*range(2, 41), *range(50, _MEMBERS + 1, 10))
+    start = _MEMBERS
+    answers = ("all", "most", "few")
+
+    def settings(self, value: int) -> Settings:
+        # One split, as weights belong to one. The plain mean keeps each bubble on its pair's dot.
+        return Settings(
+            "tic-tac-toe",
+            seed=self.seed,
+            splits="one",
+            fair=False,
+            methods=(self.option,),
+            ratio=value / _MEMBERS,
+            spins=_SPINS,
+            pair_error="plain",
+        )
+
+    @cached_property
+    def diagram(self) -> Diagram:
+        return Diagram(self.result)
+
+    def selection(self, size: int) -> Selection:
+        return self.result.selection(self.option, size)
+
+    @cached_property
+    def drawn(self) -> dict[int, Pairs]:
+        return {size: self.diagram.drawn(self.selection(size)) for size in self.values}
+
+    def question(self) -> Question:
+        kept, label = len(self.selection(_MEMBERS)), self.menu.options[self.option]
+        how = (
+            "fits the weights, none below 0, to bring the vote close to the truth on the "
+            "[pruning rows]"
+            if get_method(self.option).weighted
+            else "keeps as many trees as it is asked for, all with the same weight"
+        )
+        return Question(
+            f"In a plain vote, each of 100 trees has the same [weight]. {label} {how}. "
+            "We allow it all 100 trees.",
+            "How many of the 100 trees get a weight above 0?",
+            self._answers("All of them", "Most of them", "Half or fewer"),
+            "all" if kept == _MEMBERS else "most" if kept > _MEMBERS / 2 else "few",
+            f"{label} gives a weight to {kept}.",
+        )
+
+    def notes(self, value: int) -> list[str]:
+        selection = self.selection(value)
+        kept, weights = len(selection), selection.weights
+        if kept < value:
+            size = f"**The fit stops by itself** at {kept}: no other tree would bring it closer."
+        else:
+            size = f"**The limit sets the size:** {value} allowed, {kept} used."
+        if selection.equal_weights:
+            return [
+                size,
+                f"**All [weights|weight] are equal,** at {weights[0]:.1%} each.",
+                "**The [roulette wheel] has no favourite.** Any difference between the bubbles is "
+                "the luck of the [spins].",
+            ]
+        return [
+            size,
+            f"**[Weights|weight] are uneven,** from {weights.min():.1%} to {weights.max():.1%} of "
+            "the vote.",
+            f"**The [roulette wheel] draws pairs by weight.** The heaviest pair has a "
+            f"{pair_chance(selection):.1%} chance on each [spin|spins], and the average pair "
+            f"{1 / comb(kept, 2):.1%}. Large bubbles are the pairs that steer the vote.",
+        ]
+
+    def teaser(self) -> Scene:
+        top = 10 / _MEMBERS
+        plain = Selection.of(np.arange(_MEMBERS))
+        marks = [puzzle(_MEMBERS / 2, top / 2, f"After {self.menu.options[self.option]}?")]
+        panel = self._bars([{**_bar_frame(plain), "layout.yaxis.range": [0, top]}], MUTED)
+        return veiled(panel, ("weights", "plain"), marks, "The plain vote: 100 trees, 1% each.")
+
+    def figure(self) -> Scene:
+        full, frames = (
+            self.result.full_score(),
+            [_bar_frame(self.selection(k)) for k in self.values],
+        )
+        return Scene(
+            [self._bars(frames, get_method(self.option).colour), self._wheel()],
+            Slider("Allow", self.values, [f"up to {k} trees" for k in self.values], False, 0.25),
+            [
+                f"{self.menu.options[self.option]} uses {counted(len(self.selection(k)), 'tree')}: "
+                f"test error {self.result.outcome(self.option, k).score:.1%}, against {full:.1%} "
+                "for the plain vote (one split)"
+                for k in self.values
+            ],
+        )
+
+    def _bars(self, frames: list[Frame], colour: str) -> Panel:
+        bars = {
+            "type": "bar",
+            "uid": "weights",
+            "name": "Weight",
+            "marker": {"color": colour, "line": {"width": 0}},
+            "hovertemplate": "Tree %{x}: weight %{y}<extra></extra>",
+        }
+        plain = line("plain", "Plain vote", [-1, _MEMBERS], [1 / _MEMBERS] * 2, INK, "dash")
+        figure = chart(
+            [bars, plain],
+            bargap=0.15,
+            xaxis={"title": "Tree", "range": [-1, _MEMBERS], "showgrid": False},
+            yaxis=percent_axis("Share of the vote", [0, 1]),
+        )
+        caption = "A tree with weight 0 has no bar: it is pruned."
+        return Panel("weights", figure, "Each tree's weight", caption, 6, 1, frames)
+
+    def _wheel(self) -> Panel:
+        diagram, colour = self.diagram, get_method(self.option).colour
+        area = {"sizemode": "area", "sizeref": 2 * _SPINS / _ALL_SPINS_PIXELS**2}
+        bubbles = dots("drawn", "Drawn", faded(colour, 0.55), 1, line={"color": colour}, **area)
+        traces = [
+            dots("kept", "Kept pairs", faded(MUTED, 0.6), 3) | {"hovertemplate": HOVER},
+            bubbles | {"hovertemplate": HOVER + "<br>Times drawn: %{customdata[6]}"},
+        ]
+        # Room for the pairs that some size keeps, and no more.
+        ever = diagram.among(
+            np.unique(np.concatenate([self.selection(k).members for k in self.values]))
+        )
+        figure = chart(
+            [
+                {
+                    **each,
+                    "type": "scattergl",
+                    "hovertemplate": each["hovertemplate"] + "<extra></extra>",
+                }
+                for each in traces
+            ],
+            legend={**LEGEND_ON_TOP, "itemsizing": "constant"},
+            xaxis={"title": "Kappa", "range": padded(ever.kappa.min(), ever.kappa.max())},
+            yaxis=percent_axis("Mean test error", padded(ever.error.min(), ever.error.max())),
+        )
+        return Panel(
+            "roulette",
+            figure,
+            f"{_SPINS:,} spins of the wheel",
+            "Area shows how often a pair came up. This is our reading of the paper.",
+            6,
+            1,
+            [self._wheel_frame(size) for size in self.values],
+            Cloud(ever, diagram.errors),
+        )
+
+    def _wheel_frame(self, size: int) -> Frame:
+        pairs, weights = self.drawn[size], self.selection(size).dense(_MEMBERS)
+        points = pair_points(pairs, self.diagram.errors, weights) | {"marker.size": pairs.count}
+        return {
+            "data.0": FromCloud(weights, kept_only=True),
+            **{f"data.1.{name}": values for name, values in points.items()},
+        }
+
+
+def _bar_frame(selection: Selection) -> Frame:
+    top = max(1.08 * selection.weights.max(), 0.05)
+    return {"data.0.y": selection.dense(_MEMBERS), "layout.yaxis.range": [0, top]}
