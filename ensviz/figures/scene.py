@@ -71,6 +71,7 @@ class Panel:
     cloud: Cloud | None = None
     axes: str = ""  # panels with the same key zoom together, and keep their zoom across scenes
     clickable: bool = False
+    tallest: float = 0  # for a picture: its height as a share of its width, or 0 for any
 
     def at(self, step: int = 0) -> go.Figure:
         """The plain Plotly figure at one step, with its title."""

@@ -52,6 +52,8 @@ export class PanelView {
       "--height",
       panel.height > 10 ? `${panel.height}px` : `calc(var(--screen) * ${panel.height})`,
     );
+    this.root.style.setProperty("--tallest", panel.tallest || "");
+    this.root.classList.toggle("ev-picture", Boolean(panel.tallest));
     this.root.classList.toggle("ev-clickable", panel.clickable && Boolean(this.viewer.send));
     this.drawn = null;
   }
