@@ -70,18 +70,15 @@ def sync_url() -> tuple[Choices, list[str]]:
 
 
 def sidebar(choices: Choices) -> None:
-    with st.sidebar, st.container(gap="xsmall"):
+    with st.sidebar, st.container(gap="small"):
         _views(choices)
-        _pills("shape", "Data", choices)
+        (_menu if state.presenting() else _pills)("shape", "Data", choices)
         if choices.view != "regions":
             _keep(choices)
-        noise, label_noise = (st.container(), None) if state.presenting() else st.columns(2)
-        with noise:
-            _slider("noise", "Noise", choices, step=0.02)
-        if label_noise is not None:
-            with label_noise:
-                _slider("label_noise", "Label noise", choices, step=0.02, format="percent")
+        if not state.presenting():
             _rest(choices)
+        elif choices.view == "regions":
+            _slider("noise", "Noise", choices, step=0.02)
         st.toggle(
             "Presentation mode",
             state.presenting(),
@@ -119,14 +116,18 @@ def _keep(choices: Choices) -> None:
 
 
 def _rest(choices: Choices) -> None:
+    noise, label_noise = st.columns(2)
+    with noise:
+        _slider("noise", "Noise", choices, step=0.02)
+    with label_noise:
+        _slider("label_noise", "Label noise", choices, step=0.02, format="percent")
     points, depth = st.columns(2)
     with points:
         _slider("points", "Size", choices, step=POINTS_UNIT)
     with depth:
         _slider("depth", "Tree depth", choices)
     with st.expander("More"):
-        names = OPTIONS["ensemble"]
-        st.selectbox("Ensemble", names, format_func=names.__getitem__, **_tied("ensemble", choices))
+        _menu("ensemble", "Ensemble", choices)
         for column, name in zip(st.columns(2), ("members", "seed"), strict=True):
             column.number_input(name.title(), *RANGES[name], **_tied(name, choices))
         if choices.view == "regions":
@@ -144,6 +145,11 @@ def _tied(name: str, choices: Choices) -> dict[str, Any]:
         "on_change": lambda: change(**{name: st.session_state[key]}),
         "help": _HELP.get(name),
     }
+
+
+def _menu(name: str, label: str, choices: Choices) -> None:
+    options = OPTIONS[name]
+    st.selectbox(label, options, format_func=options.__getitem__, **_tied(name, choices))
 
 
 def _pills(name: str, label: str, choices: Choices) -> None:

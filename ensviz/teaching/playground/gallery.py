@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ensviz.figures.diagram import Diagram
 from ensviz.figures.scene import Frame, Panel
 from ensviz.figures.style import figure
 from ensviz.pruning.ties import ranking
@@ -14,7 +15,7 @@ from ensviz.votes import Selection
 
 # Sides of a tile, where a cell is 1.
 _DROPPED, _LIGHTEST, _HEAVIEST = 0.66, 0.4, 0.94
-_DIMMED = 0.24
+_DIMMED = 0.32
 _WIDTH_TO_HEIGHT = 6.25  # 100 members make 25 by 4
 
 
@@ -49,14 +50,29 @@ def gallery_panel(world: World, selections: Sequence[Selection], height: float) 
         yaxis={**bare, "range": [rows - 0.5, -0.5], "scaleanchor": "x"},
         margin={"l": 0, "r": 0, "t": 2, "b": 0},
     )
-    frames = {selection: _frame(selection, m) for selection in dict.fromkeys(selections)}
-    return Panel("gallery", chart, height=height, frames=[frames[each] for each in selections])
+    diagram = Diagram(world.result)
+    made = {each: _frame(each, m, diagram) for each in dict.fromkeys(selections)}
+    frames = [made[each] for each in selections]
+    return Panel("gallery", chart, height=height, frames=frames, tallest=rows / (x.max() + 1))
 
 
-def _frame(selection: Selection, m: int) -> Frame:
+def _compared(selection: Selection, diagram: Diagram) -> str:
+    """Whether the kept are better on their own, or only less alike."""
+    own, everyone = diagram.errors[selection.members].mean(), diagram.errors.mean()
+    if len(selection) == 1:
+        return f"Its test error is {own:.1%}. The average tree’s is {everyone:.1%}."
+    kappa = diagram.among(selection.members).kappa.mean()
+    return (
+        f"Alone, a kept tree averages {own:.1%} test error (all trees: {everyone:.1%}). "
+        f"Their likeness, as mean kappa, is {kappa:.2f} (all: {diagram.pairs.kappa.mean():.2f})."
+    )
+
+
+def _frame(selection: Selection, m: int, diagram: Diagram) -> Frame:
     sizing = "" if selection.equal_weights else ", and larger if they weigh more"
     frame: dict[str, Any] = {
         "title": f"Each tree on its own, most accurate on the left. Kept ones are lit{sizing}",
+        "caption": _compared(selection, diagram),
         "data.0.customdata": selection.dense(m),
     }
     # Area follows weight, down to the smallest tile that can still be read.

@@ -10,11 +10,12 @@ from ensviz.diversity import kappa_from
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import INK, MUTED, faded, figure
 from ensviz.teaching.playground.pictures import (
-    COLOUR_NAMES,
+    COLOURS,
+    dots,
     hatching,
     member_picture,
-    placed,
     plane_axes,
+    stacked,
 )
 from ensviz.teaching.playground.world import World
 
@@ -68,18 +69,17 @@ def pair_panel(world: World, pair: tuple[int, int], height: float) -> Panel:
         layout |= plane_axes(axes)
         layout[f"xaxis{axes}"]["domain"] = [left, left + 0.48]
         layout[f"yaxis{axes}"]["domain"] = [0.47, 1]
-        layout["images"] += [placed(member_picture(world, member), axes), placed(differ, axes)]
+        layout["images"] += stacked([member_picture(world, member), differ], axes)
         name = f"<b>Tree {member}</b>: test error {errors[member]:.1%}"
         layout["annotations"].append(_text(name, left + 0.24, 1, "center", "bottom"))
     layout["annotations"].append(_text(agreement.working(), 0.5, 0.21, "left", "middle"))
-    names = {"fixedrange": True, "showgrid": False, "automargin": False}
+    rows, names = world.choices.dots, _class_axis(world.n_classes)
     chart = figure(
-        # Plotly draws no axes that have no trace.
-        [{"x": [], "y": []}, {"x": [], "y": [], "xaxis": "x2", "yaxis": "y2"}, _table(agreement)],
-        xaxis3={**names, "domain": [0.16, 0.46], "anchor": "y3", "title": f"Tree {pair[1]} says"},
+        [*dots(world, rows), *dots(world, rows, "2"), _table(agreement)],
+        xaxis3={**names, "domain": [0.12, 0.45], "anchor": "y3", "title": f"Tree {pair[1]} says"},
         yaxis3={
             **names,
-            "domain": [0.1, 0.41],
+            "domain": [0.11, 0.42],
             "anchor": "x3",
             "autorange": "reversed",
             "title": f"Tree {pair[0]} says",
@@ -98,15 +98,19 @@ def pair_panel(world: World, pair: tuple[int, int], height: float) -> Panel:
     )
 
 
+def _class_axis(n_classes: int) -> dict[str, Any]:
+    """Each class is named by the mark that its points have."""
+    marks = [f'<span style="color:{COLOURS[c]}">{"●◆■▲"[c]}</span>' for c in range(n_classes)]
+    ticks = {"tickvals": list(range(n_classes)), "ticktext": marks, "tickfont": {"size": 16}}
+    return {**ticks, "ticks": "", "fixedrange": True, "showgrid": False, "automargin": False}
+
+
 def _table(agreement: Agreement) -> dict[str, Any]:
-    names = COLOUR_NAMES[: len(agreement.table)]
     return {
         "type": "heatmap",
         "uid": "table",
         "xaxis": "x3",
         "yaxis": "y3",
-        "x": names,
-        "y": names,
         "z": agreement.table,
         "zmin": 0,
         "colorscale": [[0, faded(MUTED, 0.1)], [1, faded(MUTED, 0.55)]],

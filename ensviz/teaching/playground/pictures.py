@@ -15,22 +15,21 @@ import plotly.graph_objects as go
 from PIL import Image
 
 from ensviz.arrays import Bools, Floats, Ints
-from ensviz.figures.style import CLASS_COLOURS, MUTED, PAPER, figure
+from ensviz.figures.style import CLASS_COLOURS, MUTED, figure
 from ensviz.progress import checkpoint
 from ensviz.teaching.playground.shapes import REACH
 from ensviz.teaching.playground.world import SIDE, World
 from ensviz.votes import Selection, winners
 
 COLOURS = (*CLASS_COLOURS[:3], CLASS_COLOURS[6])  # no pink, which would pass for DISAGREE
-COLOUR_NAMES = ("blue", "orange", "green", "violet")
 DISAGREE = "#e8175d"
-FULL_SQUARE = {"x": -REACH, "y": REACH, "sizex": 2 * REACH, "sizey": 2 * REACH}
+_FULL_SQUARE = {"x": -REACH, "y": REACH, "sizex": 2 * REACH, "sizey": 2 * REACH}
 _SHADES = 16
-_TIED, _UNANIMOUS = 0.06, 0.6  # opacities
+_TIED, _UNANIMOUS = 0.05, 0.46  # opacities
 _SELECTIONS_AT_ONCE = 20
 _MOST_DOTS = 500
 # The hatching is drawn on a grid twice as fine, which keeps its lines thin.
-_STRIPES = np.add.outer(np.arange(2 * SIDE), np.arange(2 * SIDE)) % 5 == 0
+_STRIPES = np.add.outer(np.arange(2 * SIDE), np.arange(2 * SIDE)) % 9 == 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,7 @@ def votes_over_plane(world: World, selections: Sequence[Selection]) -> Iterator[
             yield Vote(winners(shares, axis=0), (top - second).clip(0, 1))
 
 
-def member_picture(world: World, member: int, opacity: float = 0.5) -> str:
+def member_picture(world: World, member: int, opacity: float = 0.36) -> str:
     return _png(world.regions[member], [(colour, opacity) for colour in COLOURS])
 
 
@@ -90,7 +89,12 @@ def _png(cells: Ints | Bools, palette: Sequence[tuple[str, float]]) -> str:
 def placed(source: str, axes: str = "", **where: Any) -> dict[str, Any]:
     """A picture for a figure's `images`. It fills the plane unless told `where`."""
     beneath = {"xref": f"x{axes}", "yref": f"y{axes}", "layer": "below", "sizing": "stretch"}
-    return {"source": source, **beneath, **FULL_SQUARE, **where}
+    return {"source": source, **beneath, **_FULL_SQUARE, **where}
+
+
+def stacked(sources: Sequence[str], axes: str = "") -> list[dict[str, Any]]:
+    """Pictures of the plane, one over another. Plotly drops any that lie in the very same place."""
+    return [placed(source, axes, x=-REACH + 1e-6 * layer) for layer, source in enumerate(sources)]
 
 
 def plane_axes(axes: str = "") -> dict[str, Any]:
@@ -112,20 +116,22 @@ def plane_axes(axes: str = "") -> dict[str, Any]:
     }
 
 
-def dots(world: World, rows: str, size: float = 6.5) -> list[dict[str, Any]]:
+def dots(world: World, rows: str, axes: str = "") -> list[dict[str, Any]]:
     """A trace a class. Each has its own symbol, so that colour is never the only cue."""
     places, classes = (each[:_MOST_DOTS] for each in world.points(rows))
     return [
         {
-            "uid": f"class-{label}",
+            "uid": f"class-{label}-{axes}",
+            "xaxis": f"x{axes}",
+            "yaxis": f"y{axes}",
             "x": places[classes == label, 0],
             "y": places[classes == label, 1],
             "mode": "markers",
             "marker": {
                 "color": COLOURS[label],
                 "symbol": ("circle", "diamond", "square", "triangle-up")[label],
-                "size": size,
-                "line": {"color": PAPER, "width": 0.7},
+                "size": (6.5, 6.5, 6, 8)[label],
+                "line": {"color": "#ffffff", "width": 0.6},
             },
             "hoverinfo": "skip",
         }
@@ -136,7 +142,7 @@ def dots(world: World, rows: str, size: float = 6.5) -> list[dict[str, Any]]:
 def plane(traces: list[dict[str, Any]], pictures: Sequence[str]) -> go.Figure:
     return figure(
         traces,
-        images=[placed(picture) for picture in pictures],
+        images=stacked(pictures),
         showlegend=False,
         margin={"l": 2, "r": 2, "t": 4, "b": 4},
         **plane_axes(),

@@ -19,7 +19,7 @@ from ensviz.teaching.playground.world import World
 from ensviz.votes import Selection, predict_many
 
 # The first two rows fill the screen, and the pair lies below.
-_TOP, _GALLERY, _PAIR = 0.64, 0.36, 0.9
+_TOP, _GALLERY, _PAIR = 0.635, 0.395, 0.95
 
 
 def regions_scene(world: World) -> Scene:
@@ -86,9 +86,10 @@ def _vote_panels(world: World, selections: Sequence[Selection]) -> list[Panel]:
         "full",
         chart,
         f"All {world.n_members} trees vote",
-        f"Paler is a closer vote. Dots: {rows} points.",
+        f"Faint: near tie. Dots: {rows} points.",
         span=4,
         height=_TOP,
+        tallest=1,
         frames=[marks[selection] for selection in selections],
     )
     caption = "Hatched: where the two votes disagree."
@@ -103,7 +104,7 @@ def _curve(world: World, sizes: Sequence[int]) -> Panel:
     # The readouts above are its legend.
     panel.figure.update_layout(showlegend=False, margin={"l": 36, "r": 6}, yaxis_title=None)
     caption = "Below the dashed line, fewer beat all."
-    return replace(panel, title="Test error", caption=caption, span=4)
+    return replace(panel, title="Test error", caption=caption, span=4, tallest=1)
 
 
 def _readouts(world: World, sizes: Sequence[int], selections: Sequence[Selection]) -> list[Readout]:
@@ -114,9 +115,12 @@ def _readouts(world: World, sizes: Sequence[int], selections: Sequence[Selection
     readouts = [
         Readout(world.method.label, world.method.colour, [f"{world.error(k):.1%}" for k in sizes]),
         Readout(
-            "As many, unchosen",
+            unpruned.label,
             unpruned.colour,
-            [f"{result.outcome(unpruned.id, len(each)).score:.1%}" for each in selections],
+            [
+                f"{result.outcome(unpruned.id, len(each)).score:.1%} with the first {len(each)}"
+                for each in selections
+            ],
         ),
         Readout(
             f"Of {test.n_rows:,} test points, pruning",
@@ -151,7 +155,7 @@ def _pair_panels(world: World, sizes: Sequence[int]) -> list[Panel]:
     return [
         replace(
             standard,
-            caption="A dot is a pair of trees. Low is accurate, and left is diverse.",
+            caption="A dot is a pair. Low is accurate, left is diverse.",
             span=5,
             frames=[distinct[id(frame)] for frame in standard.frames],
             clickable=True,

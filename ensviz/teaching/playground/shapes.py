@@ -22,7 +22,7 @@ def _polar(radius: Floats, turns: Floats) -> Floats:
 
 def _moons(label: Ints, u: Floats, v: Floats) -> Floats:
     arc = _polar(0.62 + 0.1 * v, u / 2) - [0.33, 0.17]
-    return np.asarray(arc * (1 - 2 * label)[:, None])
+    return np.asarray(arc * [1, 1.5] * (1 - 2 * label)[:, None])
 
 
 def _circles(label: Ints, u: Floats, v: Floats) -> Floats:

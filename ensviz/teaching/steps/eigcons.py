@@ -42,10 +42,12 @@ def eigcons_scene(world: World) -> Scene:
         stepper([stage.name for stage in stages], 0.9),
         headlines=[stage.headline for stage in stages],
         readouts=[
-            Readout("Total overlap wᵀTw of even scores", MUTED, [f"{even:.1f}"] * len(stages)),
-            Readout("of these scores", colour, ["…" if v is None else f"{v:.1f}" for v in values]),
+            Readout("Overlap wᵀTw with all scores equal", MUTED, [f"{even:.1f}"] * len(stages)),
             Readout(
-                f"of the {story.k} kept",
+                "with these scores", colour, ["…" if v is None else f"{v:.1f}" for v in values]
+            ),
+            Readout(
+                f"with the {story.k} kept",
                 INK,
                 ["…"] * (len(stages) - 1) + [f"{objective_value(story.T, story.kept):.1f}"],
             ),
@@ -74,7 +76,7 @@ class _Story:
             direct = "One eigendecomposition reaches the same scores directly, for every size"
         else:
             direct = "Algorithm 1 stopped short here. The direct solver finds the true optimum"
-        ranked = "Sort the trees by score: those on the left err less, and in other places"
+        ranked = "Sort the trees by score: the highest tend to err where the crowd does not"
         cut = f"Keep the top {trees(k)}: {verdict(self.world, k)}"
         return [
             _Stage("errors", "Who errs where", errors),
@@ -92,7 +94,10 @@ class _Story:
         if iteration == 0:
             return "Trying every set is too slow, so relax “in or out” to a score for each tree"
         same = np.isin(keep_largest(self.iterates[iteration], self.k).members, self.kept).sum()
-        return f"Algorithm 1 moves score away from overlap: {same} of the final {self.k} now lead"
+        return (
+            f"Iteration {iteration:,} of Algorithm 1 moves score away from overlap: "
+            f"{same} of the final {self.k} now lead"
+        )
 
     def _members(self, stage: _Stage) -> Ints:
         return self.order if stage.kind in ("sorted", "cut") else np.arange(self.m)
@@ -109,7 +114,12 @@ class _Story:
         }
 
     def _tree_axis(self, ticks: int = 20) -> dict[str, Any]:
-        every = {"tick0": 0, "dtick": max(1, round(self.m / ticks)), "tickangle": 0}
+        every = {
+            "tick0": 0,
+            "dtick": max(1, round(self.m / ticks)),
+            "tickangle": 0,
+            "showgrid": False,
+        }
         ends = [-0.5, self.m - 0.5]
         return axis("Tree", type="category", categoryorder="array", range=ends, **every)
 
@@ -125,12 +135,12 @@ class _Story:
         chart = figure(
             [_heatmap(hover) | {"y0": 1}],
             xaxis=self._tree_axis(),
-            yaxis=axis("Points, hardest first", autorange="reversed", showgrid=False),
+            yaxis=axis("Pruning point", autorange="reversed", showgrid=False),
             shapes=[self._box()],
             margin=_MARGIN,
         )
         easy = self.votes.n_rows - self.votes.wrong.any(axis=1).sum()
-        caption = f"A mark is a mistake on a pruning point. No tree errs on the other {easy}."
+        caption = f"A mark is a mistake. Hardest points are on top. No tree errs on {easy} more."
         frames = _by_look(
             stages, lambda s: {**self._across(s), "data.0.z": wrong[:, self._members(s)]}
         )
@@ -139,7 +149,7 @@ class _Story:
     def overlaps(self, stages: list[_Stage]) -> Panel:
         def frame(stage: _Stage) -> Frame:
             if stage.kind == "errors":
-                return _waiting("Next step") | {"data.0.visible": False}
+                return _waiting("Step forward to compare them") | {"data.0.visible": False}
             members, across = self._members(stage), self._across(stage)
             return {
                 **across,
@@ -219,7 +229,7 @@ class _Story:
             showlegend=False,
             margin=TIGHT,
         ).update_traces(hovertemplate="Iteration %{x}: %{y:.2g}<extra></extra>", selector=0)
-        caption = "The largest gap between a bar and its dot."
+        caption = "The largest gap from bar to dot."
         frames = [frame(stage) for stage in stages]
         return Panel("settling", chart, "Algorithm 1 settles", caption, span=4, frames=frames)
 

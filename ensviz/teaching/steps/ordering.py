@@ -28,8 +28,8 @@ from ensviz.teaching.playground.world import World
 from ensviz.teaching.steps.shared import IDLE, LIT, TIGHT, axis, patch, stepper, whole_ticks
 from ensviz.votes import TIE, Votes, predict_many
 
-_CANDIDATES = 16
-_TOP, _BOTTOM = 0.38, 0.62
+_CANDIDATES = 12
+_TOP, _BOTTOM = 0.38, 0.64
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ CONTESTS = {
     ),
     "margin": _Contest(
         _greedy(margin_rule),
-        "Distance from a vote that is just right everywhere, if this tree joins",
-        "it brings the margins nearest their target",
+        "How far the vote is from a small lead for the truth at every point, if this tree joins",
+        "it brings the vote nearest to a safe lead everywhere",
         ".3f",
     ),
     "oo": _Contest(
@@ -150,7 +150,7 @@ def _candidates(world: World, contest: _Contest, steps: list[Step]) -> Panel:
                 "hovertemplate": "Tree %{x}: pruning error %{y:.1%}<extra></extra>",
             },
         ],
-        xaxis=axis("", type="category", categoryorder="array", showgrid=False, tickprefix="Tree "),
+        xaxis=axis("", type="category", categoryorder="array", showgrid=False, automargin=False),
         yaxis=axis("", showticklabels=False, showgrid=False),
         showlegend=False,
         margin={**TIGHT, "l": 8, "b": 24},
@@ -160,7 +160,7 @@ def _candidates(world: World, contest: _Contest, steps: list[Step]) -> Panel:
         waiting = np.flatnonzero(np.isfinite(step.costs))
         rivals = [t for t in waiting[ranking(-step.costs[waiting])].tolist() if t != step.pick]
         best = [step.pick, *rivals][:_CANDIDATES]
-        names, values = list(map(str, best)), contest.sign * step.costs[best]
+        names, values = [f"Tree {t}" for t in best], contest.sign * step.costs[best]
         texts = [format(value, contest.form) for value in values]
         room = np.ptp(values) or 1.0
         frames.append(
@@ -184,9 +184,9 @@ def _summing_up(world: World, picks: list[int]) -> dict[str, Any]:
     return {
         "title": "The kept trees in the order picked, and each one’s own pruning error",
         "caption": f"The best tree alone has {world.result.fold.errors('pruning').min():.1%}. "
-        "A weaker one earns its place by erring elsewhere.",
+        "A weaker one can earn its place by erring elsewhere.",
         "layout.xaxis.categoryarray": names,
-        "layout.xaxis.tickprefix": "",
+        "layout.xaxis.tickangle": 0,
         "layout.yaxis": axis("", tickformat=".0%", rangemode="tozero", nticks=4),
         **patch(2, x=names, y=errors),
     }
@@ -208,7 +208,7 @@ def _newcomer(world: World, picks: list[int], vote_wrong: Bools, wrong: Bools) -
         # No vote comes before the first pick, so its own mistakes are ringed.
         ringed = vote_wrong[max(0, turn - 1)]
         mends = np.count_nonzero(ringed & ~wrong[:, pick])
-        caption = f"Right on {mends} of the {ringed.sum()} that the vote had wrong."
+        caption = f"Rings: {ringed.sum()} wrong so far. It gets {mends}."
         frames.append(
             {
                 "title": f"Tree {pick} on its own",
@@ -218,7 +218,7 @@ def _newcomer(world: World, picks: list[int], vote_wrong: Bools, wrong: Bools) -
             }
         )
     chart = plane([*dots(world, "pruning"), _rings()], [frames[0]["layout.images.0.source"]])
-    return Panel("newcomer", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]])
+    return Panel("newcomer", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]], tallest=1)
 
 
 def _vote(world: World, picks: list[int], wrong: Bools) -> Panel:
@@ -233,7 +233,7 @@ def _vote(world: World, picks: list[int], wrong: Bools) -> Panel:
         for size, (vote, ringed) in enumerate(zip(votes, wrong, strict=True), 1)
     ]
     chart = plane([*dots(world, "pruning"), _rings()], [frames[0]["layout.images.0.source"]])
-    return Panel("vote", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]])
+    return Panel("vote", chart, span=4, height=_BOTTOM, frames=[*frames, frames[-1]], tallest=1)
 
 
 def _errors(world: World, sizes: list[int]) -> Panel:
@@ -266,4 +266,4 @@ def _errors(world: World, sizes: list[int]) -> Panel:
         for n in sizes
     ]
     caption = f"Grey: pruning. Dashed: all {world.n_members}, on test."
-    return Panel("progress", chart, "Error so far", caption, 4, _BOTTOM, frames)
+    return Panel("progress", chart, "Error so far", caption, 4, _BOTTOM, frames, tallest=1)

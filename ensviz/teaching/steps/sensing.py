@@ -15,7 +15,7 @@ from ensviz.teaching.playground.pictures import COLOURS
 from ensviz.teaching.playground.regions import trees, verdict
 from ensviz.teaching.playground.world import World
 from ensviz.teaching.steps.shared import IDLE, LIT, TIGHT, axis, patch, stepper, whole_ticks
-from ensviz.votes import Selection
+from ensviz.votes import Selection, predict_many
 
 # Each method's solver, and why a member joins.
 PURSUITS = {
@@ -35,6 +35,9 @@ def sensing_scene(world: World) -> Scene:
         ending = f"No other tree helps, so it stops at {len(kept)}"
     counts = [0, *(len(step.support) for step in steps), len(kept)]
     residuals = [f"{residual:.3f}" for residual in pursuit.residuals]
+    test = world.result.fold.votes("test")
+    so_far = [*(Selection.of(step.support, step.weights) for step in steps), kept]
+    errors = (predict_many(test, so_far) != test.truth).mean(axis=1)
     return Scene(
         [pursuit.fit(), pursuit.residual(), pursuit.matches(), pursuit.weights()],
         stepper(["The target", *(f"Tree {step.joined} joins" for step in steps), "The vote"], 1.2),
@@ -46,6 +49,7 @@ def sensing_scene(world: World) -> Scene:
         readouts=[
             Readout("In the sum", world.method.colour, [trees(count) for count in counts]),
             Readout("Residual", MUTED, [*residuals, residuals[-1]]),
+            Readout("Test error of their vote", INK, ["…", *(f"{e:.1%}" for e in errors)]),
         ],
     )
 
@@ -170,8 +174,8 @@ class _Pursuit:
             )
         support = np.flatnonzero(self.path[-1])
         left = self.problem.correlations(support, self.path[-1, support])
-        frames.append({"title": "What the other trees could still add", "data.0.y": left.round(9)})
-        caption = "A copy of a tree already in the sum scores 0."
+        frames.append({"title": "What the others could still add", "data.0.y": left.round(9)})
+        caption = "Only a tree above 0 can shrink the residual."
         return Panel("matches", chart, caption=caption, span=6, frames=frames)
 
     def weights(self) -> Panel:
@@ -205,7 +209,7 @@ class _Pursuit:
             i = frame["data.2.x"][0]
             frame |= patch(1, x=[i - 1, i], y=path[i - 1 : i + 1, step.joined])
         frames[-1]["caption"] = "Scaled to sum to 1, these are the weights in the vote."
-        caption = "A line a tree. All weights are fitted again at each step."
+        caption = "A line a tree. Every step fits them all again."
         return Panel("weights", chart, "The weights along the path", caption, 6, frames=frames)
 
     def _weights_frame(self, path: Floats, joined: list[int]) -> dict[str, Any]:

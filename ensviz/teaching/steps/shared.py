@@ -19,7 +19,7 @@ def stepper(texts: Sequence[str], seconds: float = 1.0) -> Slider:
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
     """An axis that cannot be zoomed, since what it measures may change with the step."""
-    return {"title": {"text": title}, "fixedrange": True, **more}
+    return {"title": {"text": title} if title else {}, "fixedrange": True, **more}
 
 
 def whole_ticks(most: int) -> dict[str, Any]:

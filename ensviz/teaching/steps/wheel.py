@@ -9,11 +9,11 @@ from ensviz.diversity import Pairs, Wheel
 from ensviz.errors import NotApplicableError
 from ensviz.figures.diagram import HOVER, Diagram
 from ensviz.figures.scene import Panel, Readout, Scene, Slider, pair_points
-from ensviz.figures.style import HIGHLIGHT, INK, MUTED, PAPER, faded, figure, padded
+from ensviz.figures.style import INK, MUTED, PAPER, faded, figure, padded
 from ensviz.pruning.ties import ranking
 from ensviz.teaching.playground.regions import trees
 from ensviz.teaching.playground.world import World
-from ensviz.teaching.steps.shared import TIGHT, axis, patch
+from ensviz.teaching.steps.shared import LIT, TIGHT, axis, patch
 from ensviz.votes import Selection
 
 # One spin at a time, and then many.
@@ -28,7 +28,7 @@ def wheel_scene(world: World) -> Scene:
     if len(found) < 2:
         raise NotApplicableError(
             f"{world.method.label} keeps one tree here, and one tree has no pair to draw: "
-            "keep more, or choose another method."
+            "keep more, or choose another method under Decision regions."
         )
     # Heaviest first. The order of the members has no bearing on the draws.
     order = ranking(found.weights)
@@ -77,7 +77,7 @@ def _wheel(world: World, kept: Selection, spins: Ints) -> Panel:
     middles[kept.members] = np.cumsum(widths) - widths / 2
     ring = {"type": "barpolar", "base": 0.52, "hoverinfo": "skip"}
     edge = {"color": PAPER, "width": 1.5 if len(kept) < 50 else 0.5}
-    shades = [faded(world.method.colour, (0.6, 0.38)[turn % 2]) for turn in range(len(kept))]
+    shades = [faded(world.method.colour, (0.5, 0.26)[turn % 2]) for turn in range(len(kept))]
     roomy = kept.members[kept.weights >= _LEAST_LABELLED]
     needle = {
         "type": "scatterpolar",
@@ -105,11 +105,11 @@ def _wheel(world: World, kept: Selection, spins: Ints) -> Panel:
             "hoverinfo": None,
             "hovertemplate": "Tree %{customdata[0]}: weight %{customdata[1]:.3f}<extra></extra>",
         },
-        {**ring, "uid": "hit", "marker": {"color": HIGHLIGHT, "line": edge}},
+        {**ring, "uid": "hit", "marker": LIT},
         {
             "type": "scatterpolar",
             "mode": "text",
-            "r": np.full(len(roomy), 1.1),
+            "r": np.full(len(roomy), 1.13),
             "theta": middles[roomy],
             "text": roomy.astype(str),
             "hoverinfo": "skip",
@@ -120,7 +120,7 @@ def _wheel(world: World, kept: Selection, spins: Ints) -> Panel:
     polar = {
         "barmode": "overlay",
         "bgcolor": PAPER,
-        "radialaxis": {"visible": False, "range": [0, 1.18]},
+        "radialaxis": {"visible": False, "range": [0, 1.22]},
         "angularaxis": {"visible": False, "direction": "clockwise", "rotation": 90},
     }
     margin = dict.fromkeys("lrtb", 4)
@@ -134,7 +134,7 @@ def _wheel(world: World, kept: Selection, spins: Ints) -> Panel:
             | patch(3, r=[0, 0.66], theta=[first, first])
             | patch(4, r=[0, 0.66], theta=[second, second])
         )
-    caption = "Two needles pick a pair. On one slice, both spin again."
+    caption = "Both needles spin again if they share a slice."
     return Panel("wheel", chart, "A slice a tree, as large as its weight", caption, 5, _TOP, frames)
 
 
@@ -151,7 +151,7 @@ def _landings(
         "color": faded(colour, 0.55),
         "line": {"color": colour, "width": 1},
     }
-    halo = {"color": HIGHLIGHT, "size": 15, "line": {"color": INK, "width": 1.5}}
+    halo = {**LIT, "size": 15}
     traces: list[dict[str, Any]] = [
         {
             "uid": "possible",
@@ -178,7 +178,7 @@ def _landings(
         # One draw is 12 pixels across, until the commonest pair would pass 48.
         scale = {"marker.size": counts, "marker.sizeref": max(1, counts.max(initial=0) / 16) / 72}
         frames.append(patch(1, **points, **scale) | patch(2, x=last.kappa, y=last.error))
-    caption = "Area shows how often a pair came up. Our reading of the paper."
+    caption = "Area shows how often. Yellow is the latest. Our reading of the paper."
     return Panel("landings", chart, "Where the pairs land", caption, 7, _TOP, frames)
 
 
@@ -205,7 +205,7 @@ def _shares(world: World, kept: Selection, spins: Ints) -> Panel:
                 "hovertemplate": "Tree %{x}: a chance of %{y:.1%}<extra></extra>",
             },
         ],
-        xaxis=axis("", type="category", range=[-0.6, len(w) - 0.4], tickangle=0),
+        xaxis=axis("", type="category", range=[-0.6, len(w) - 0.4], tickangle=0, automargin=False),
         yaxis=axis("", tickformat=".0%", rangemode="tozero", nticks=4),
         showlegend=False,
         margin={**TIGHT, "b": 22},

@@ -1,0 +1,187 @@
+import base64
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
+
+import ensviz
+from ensviz.cache import Cache
+from ensviz.ensembles import KINDS, rebuild
+from ensviz.teaching.playground.choices import OPTIONS, Choices, from_query, to_query
+from ensviz.teaching.playground.pair import Agreement
+from ensviz.teaching.playground.pictures import votes_over_plane
+from ensviz.teaching.playground.shapes import REACH, SHAPES, make_points
+from ensviz.teaching.playground.views import scene_choices, scene_of, world_for
+from ensviz.teaching.playground.world import SIDE, TEST_POINTS, grid_points
+
+CACHE = Cache()
+BROKEN = (
+    "view=x shape=iris noise=nan noise=9 points=75 depth=1.5 members=1 seed=-1 method=no ratio=0 "
+    "ratio=nan pair=4 pair=4,4 pair=1,100 step="
+)
+
+
+def world_of(**choices):
+    return world_for(Choices(**{"members": 12, **choices}), CACHE)[0]
+
+
+def panel(scene, name):
+    return next(each for each in scene.panels if each.id == name)
+
+
+def cells(picture):
+    return np.array(Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shapes_are_balanced_in_view_and_learnable(shape):
+    data = make_points(shape, 600, 0, 0, seed=1)
+    X, y = data.X.to_numpy(), data.codes
+    assert np.ptp(np.bincount(y)) == 0
+    assert np.abs(X).max() < REACH
+    distances = np.linalg.norm(X[:, None] - X, axis=2) + 9 * np.eye(600)
+    assert (y[distances.argmin(axis=1)] == y).mean() > 0.93
+
+
+def test_each_noise_disturbs_the_same_points_by_the_stated_amount():
+    clean = make_points("blobs", 4000, 0, 0, seed=1)
+    noisy = make_points("blobs", 4000, 0.2, 0.3, seed=1)
+    assert (noisy.X - clean.X).to_numpy().std() == pytest.approx(0.2, abs=0.01)
+    assert (noisy.y != clean.y).mean() == pytest.approx(0.3, abs=0.02)
+
+
+def test_the_points_are_split_as_the_page_says():
+    world = world_of(points=150)
+    counts = [len(world.points(rows)[1]) for rows in OPTIONS["dots"]]
+    assert counts == [150, 150, TEST_POINTS]
+
+
+@pytest.mark.parametrize("ensemble", KINDS)
+def test_the_regions_are_those_of_the_members_that_were_pruned(ensemble):
+    world = world_of(ensemble=ensemble, members=4)
+    result, fold = world.result, world.result.fold
+    encoder, members = rebuild(
+        result.dataset, fold.split.train, result.settings.recipe, 0, range(4)
+    )
+    grid = encoder.transform(pd.DataFrame(grid_points()))
+    for t, member in enumerate(members):
+        assert (member.predict(encoder.transform(result.dataset.X)) == fold.predictions[:, t]).all()
+        assert (member.predict(grid) == world.regions[t].ravel()).all()
+
+
+def test_pictures_have_the_top_left_of_the_plane_first():
+    world = world_of(shape="blobs", noise=0.0)
+    places, classes = world.points("test")
+    column, row = ((places * [1, -1] + REACH) / (2 * REACH) * SIDE).astype(int).T
+    (vote,) = votes_over_plane(world, [world.everyone])
+    assert (vote.winner[row, column] == classes).mean() > 0.95
+
+
+@pytest.mark.parametrize(("shape", "method"), [("moons", "eigcons"), ("blobs", "cs-omp")])
+def test_regions_show_the_real_vote_its_margin_and_the_disagreement(shape, method):
+    world = world_of(shape=shape, method=method)
+    scene, says, kept = scene_of(world), world.regions.reshape(12, -1).T, world.selection(4)
+    frame = panel(scene, "pruned").frames[3]
+    winner, shade = np.divmod(cells(frame["layout.images.0.source"]).ravel(), 16)
+    assert (winner == kept.predict(says)).all()
+    shares = np.sort([(says == c) @ kept.dense(12) for c in range(world.n_classes)], axis=0)
+    assert np.abs(shade - 15 * (shares[-1] - shares[-2])).max() <= 0.5 + 1e-9
+
+    differ = winner != world.everyone.predict(says)
+    marked = cells(frame["layout.images.1.source"]).reshape(SIDE, 2, SIDE, 2).any(axis=(1, 3))
+    assert not marked.ravel()[~differ].any()
+    assert marked.ravel()[differ].mean() > 0.5
+    assert panel(scene, "full").at(3).layout.images[1].source == frame["layout.images.1.source"]
+
+
+def test_the_gallery_lights_the_kept_and_sizes_them_by_weight():
+    world = world_of(method="cs-omp")
+    kept, tiles = world.selection(5), panel(scene_of(world), "gallery").at(4).layout.images
+    assert {t for t, tile in enumerate(tiles) if tile.opacity == 1} == set(kept.members)
+    sides = [tiles[t].sizex for t in kept.members[np.argsort(kept.weights)]]
+    assert sides == sorted(sides)
+    assert sides[0] < sides[-1]
+    places = [(tiles[t].x, tiles[t].y) for t in range(12)]
+    errors = world.result.fold.errors("pruning")[sorted(range(12), key=places.__getitem__)]
+    assert (np.diff(errors) >= 0).all()
+
+
+def test_mended_less_spoilt_is_the_change_in_error():
+    world = world_of()
+    _, mended, _, _, spoilt = scene_of(world).readouts[-1].texts[2].split()
+    change = world.result.full_score() - world.error(3)
+    assert int(mended) - int(spoilt) == round(change * TEST_POINTS)
+
+
+@pytest.mark.parametrize("shape", ["moons", "blobs"])
+def test_a_pair_agrees_with_scikit_learn(shape):
+    world = world_of(shape=shape, pair=(2, 7))
+    first, second = world.result.fold.votes("test").codes[:, [2, 7]].T
+    agreement, kappa = Agreement.of(world, (2, 7)), cohen_kappa_score(first, second)
+    assert (agreement.table == confusion_matrix(first, second)).all()
+    assert agreement.kappa == pytest.approx(kappa)
+    assert panel(scene_of(world), "pair").title == f"Trees 2 and 7: kappa {kappa:.2f}"
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_the_default_lesson_is_not_a_lucky_seed(seed):
+    world = world_of(members=Choices.members, seed=seed)
+    assert world.error(world.choices.size) < world.result.full_score()
+
+
+@pytest.mark.parametrize("method", ensviz.METHODS)
+def test_every_method_draws(method):
+    scene = scene_of(world_of(method=method, members=6, points=50))
+    steps = len(scene.slider.values) if scene.slider else 1
+    assert scene.menu.value == method
+    assert len(scene.headlines) == len(panel(scene, "pruned").frames) == steps
+    assert "nan" not in " ".join(scene.headlines)
+
+
+def test_a_method_that_cannot_apply_says_why():
+    world, why = world_for(Choices(method="exact", members=40, points=50), CACHE)
+    assert world.method.id == "eigcons"
+    assert "lower the number of members" in why
+    world, why = world_for(Choices(view="ordering", method="cs-omp", members=6), CACHE)
+    assert world.method.id == "reduce-error"
+    assert why.startswith("CS-OMP does not rank")
+
+
+def test_one_scene_of_regions_serves_every_ratio_but_a_stepper_follows_it():
+    for view, same in ("regions", True), ("eigcons", False):
+        low, high = (scene_choices(world_of(view=view, ratio=r)) for r in (0.25, 0.5))
+        assert (low == high) == same
+
+
+def test_links_round_trip_and_old_ones_still_open():
+    link = (
+        "view=wheel&shape=xor&noise=0.2&label_noise=0.1&points=300&ensemble=adaboost&depth=2"
+        "&members=25&seed=7&method=cs-pfp&ratio=0.4&dots=test&pair=3,9&step=12"
+    )
+    query = dict(part.split("=") for part in link.split("&"))
+    choices, notes = from_query(query)
+    assert notes == []
+    assert all(value != getattr(Choices, name) for name, value in vars(choices).items())
+    assert to_query(choices) == query
+
+
+@pytest.mark.parametrize(
+    "broken",
+    BROKEN.split(),
+)
+def test_a_broken_parameter_falls_back_with_a_note(broken):
+    name, text = broken.split("=")
+    choices, (note,) = from_query({name: text, "dots": "test"})
+    assert choices == Choices(dots="test")
+    assert name in note
+
+
+def test_a_change_forgets_only_what_no_longer_holds():
+    start = Choices(pair=(3, 90), step=5)
+    assert start.changed(ratio=0.5) == replace(start, ratio=0.5)
+    assert start.changed(members=10) == Choices(members=10, step=5)
+    assert start.changed(view="wheel") == replace(start, view="wheel", step=0)
