@@ -11,6 +11,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "[": "{[}",  # after a line break, a bracket would be read as a length
+    "*": "{*}",  # and a star as part of the break
     "\n": " ",
     "\r": " ",
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -19,9 +20,11 @@ _LATEX = {
 
 def for_markdown(text: object) -> str:
     """For Streamlit's labels, captions and alerts, which render links, images and maths."""
-    # Bare addresses and :shortcodes: are found after unescaping, so a word joiner breaks them up.
-    plain = re.sub(r"(:(?=\S)|@|(?<=www)(?=\.))", "\\1\u2060", str(text), flags=re.IGNORECASE)
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(plain.splitlines()))
+    # Bare addresses, :shortcodes: and arrows such as -> are found after unescaping, so a word
+    # joiner breaks them up.
+    found_later = r"(?i)(:(?=\S)|@|(?<=www)(?=\.)|[-<>~](?=[-=>]))"
+    plain = re.sub(found_later, "\\1\u2060", str(text))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(plain.splitlines()).strip())
 
 
 def for_plotly(text: object) -> str:

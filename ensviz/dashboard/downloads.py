@@ -22,7 +22,7 @@ def show(result: Result) -> None:
                 if file.group == group:
                     _button(file)
             if group == "The pruned model":
-                st.code("ensviz predict MODEL.skops new-rows.csv", language=None, wrap_lines=True)
+                st.caption("To use it: `ensviz predict MODEL FILE`, or `ensviz.load_model`.")
     st.caption(
         "For a figure, use SVG or PNG at the top right of its chart. It is saved as you see it, "
         "on a white background."

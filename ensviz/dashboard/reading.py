@@ -1,4 +1,4 @@
-"""A visitor's file and one way of reading it. It lives in their session, never in a shared cache."""
+"""A visitor's file and one way of reading it. It lives in their session alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -41,12 +41,20 @@ class Reading:
     def target(self) -> str | None:
         return self.options.target or (self.raw and self.raw.target)
 
+    @property
+    def target_fits(self) -> bool:
+        """Whether the target has few enough different values for each to be a class."""
+        raw = self.raw
+        return raw is not None and len(raw.column(self.target).cells.unique()) <= raw.limits.classes
+
     def changed(self, **changes: Any) -> "Reading":
         """The same file under other options. It is parsed again only if it must be."""
         if _RENAMING & changes.keys():
             changes = _BY_NAME | changes
         if "target" in changes:
             changes = {"cut": None} | changes
+        if changes.get("cut"):
+            changes["nominal"] = [name for name in self.options.nominal if name != self.target]
         fresh = replace(self, dataset=None, problem="", continuous=False)
         try:
             options = replace(self.options, **changes)

@@ -18,8 +18,8 @@ from ensviz.tables import DELIMITERS, Limits, RawTable
 CLASSROOM_LIMITS = Limits(CLASSROOM_UPLOAD_MB, rows=20_000, columns=500, cells=2_000_000)
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis")
 _CUTS_OFFERED = (2, 3, 4, 5)
-# In the session: the latest attempt, the last that worked, and how many files have come.
-_LATEST, _IN_USE, _COUNT = "reading", "reading-in-use", "uploads"
+# In the session: the latest attempt, the last that worked, and counts that renew two widgets.
+_LATEST, _IN_USE, _UPLOADERS, _EDITORS = "reading", "reading-in-use", "uploaders", "editors"
 
 
 def limits() -> Limits:
@@ -28,7 +28,7 @@ def limits() -> Limits:
 
 def uploader() -> None:
     most = limits()
-    key = f"upload-{st.session_state.get(_COUNT, 0)}"
+    key = f"upload-{st.session_state.get(_UPLOADERS, 0)}"
     st.file_uploader(
         "Your own data, or a table of your members' predictions",
         key=key,
@@ -51,7 +51,8 @@ def _receive(key: str) -> None:
     if file is None or context is None:
         return
     st.session_state[_LATEST] = Reading(file.name, file.getvalue())
-    st.session_state[_COUNT] = st.session_state.get(_COUNT, 0) + 1
+    _renew(_UPLOADERS)
+    _renew(_EDITORS)
     # Or Streamlit would hold every file of the visit until it ends.
     if remove := getattr(context.uploaded_file_mgr, "remove_file", None):
         remove(context.session_id, file.file_id)
@@ -72,6 +73,11 @@ def read_pending() -> None:
 
 def drop_failure() -> None:
     st.session_state[_LATEST] = st.session_state.get(_IN_USE)
+    _renew(_EDITORS)
+
+
+def _renew(widget: str) -> None:
+    st.session_state[widget] = st.session_state.get(widget, 0) + 1
 
 
 def controls() -> None:
@@ -81,21 +87,28 @@ def controls() -> None:
         return
     with st.container(border=True):
         st.markdown(f"**How to read {for_markdown(reading.name)}**")
-        if reading.problem:
-            _problem(reading)
-        if reading.raw is not None or reading.sheets:
+        # Fixed places, or a problem that comes and goes would close the sections below it.
+        choices, problem, listing = st.container(horizontal=True), st.container(), st.container()
+        with choices:
             _main_choices(reading)
+        if reading.problem:
+            with problem:
+                _problem(reading)
         if reading.raw is not None:
-            columns = st.expander("Columns and types", key="columns", on_change="rerun")
+            columns = listing.expander("Columns and types", key="columns", on_change="rerun")
             if columns.open:
                 with columns:
                     _columns(reading, reading.raw)
-        with st.expander("Reading options", expanded=reading.raw is None):
+        unparsed = reading.raw is None or len(reading.raw.columns) == 1
+        with st.expander("Reading options", expanded=unparsed):
             _format(reading)
 
 
 def _change(**changes: Any) -> None:
     st.session_state[_LATEST] = st.session_state[_LATEST].changed(**changes)
+    # The editor keeps its edits by position, so they must not outlive any other change.
+    if "columns" not in changes:
+        _renew(_EDITORS)
 
 
 def _bound(name: str, value: Any) -> dict[str, Any]:
@@ -116,7 +129,7 @@ def _problem(reading: Reading) -> None:
                 on_click=_change,
                 kwargs={"cut": count},
             )
-        if reading.continuous:
+        if reading.continuous and reading.target_fits:
             nominal = (*reading.options.nominal, reading.target)
             st.button("Each number is a class", on_click=_change, kwargs={"nominal": nominal})
         in_use = st.session_state.get(_IN_USE)
@@ -126,35 +139,34 @@ def _problem(reading: Reading) -> None:
 
 def _main_choices(reading: Reading) -> None:
     raw, options = reading.raw, reading.options
-    with st.container(horizontal=True):
-        if len(reading.sheets) > 1:
-            sheet = options.sheet or (raw and raw.sheet)
-            st.selectbox("Sheet", reading.sheets, width=220, **_bound("sheet", sheet))
-        if raw is None:
-            return
-        guessed = options.target is None and not raw.target_is_sure
-        label = "Target (our guess)" if guessed else "Target"
-        st.selectbox(label, list(raw.columns), width=260, **_bound("target", reading.target))
-        st.segmented_control(
-            "The other columns are",
-            [False, True],
-            format_func=lambda votes: "Members' predictions" if votes else "Features",
-            required=True,
-            help="Predictions from any tool, a column a member, are pruned with no training.",
-            **_bound("votes", options.votes),
-        )
-        measured = raw.column(reading.target).kind == "numeric" and not options.votes
-        if measured or options.cut:
-            most = raw.limits.classes
-            cut = _bound("cut", options.cut)
-            st.number_input("Cut into classes", 2, most, None, placeholder="No", width=160, **cut)
+    if len(reading.sheets) > 1:
+        sheet = options.sheet or (raw and raw.sheet)
+        st.selectbox("Sheet", reading.sheets, width=220, **_bound("sheet", sheet))
+    if raw is None:
+        return
+    guessed = options.target is None and not raw.target_is_sure
+    label = "Target (our guess)" if guessed else "Target"
+    st.selectbox(label, list(raw.columns), width=260, **_bound("target", reading.target))
+    st.segmented_control(
+        "The other columns are",
+        [False, True],
+        format_func=lambda votes: "Members' predictions" if votes else "Features",
+        required=True,
+        help="Predictions from any tool, a column a member, are pruned with no training.",
+        **_bound("votes", options.votes),
+    )
+    measured = raw.column(reading.target).kind == "numeric" and not options.votes
+    binary = reading.dataset is not None and len(reading.dataset.classes) == 2
+    if options.cut or (measured and not binary):
+        most = raw.limits.classes
+        cut = _bound("cut", options.cut)
+        st.number_input("Cut into classes", 2, most, None, placeholder="No", width=160, **cut)
 
 
 def _columns(reading: Reading, raw: RawTable) -> None:
     rows = column_rows(raw, reading.options)
     listed = [row for row in rows if row["Column"] != reading.target]
-    # Edits are kept by position, so they must not outlive this list of columns.
-    key = f"columns-{st.session_state[_COUNT]}-{hash((reading.options.for_parsing(), reading.target))}"
+    key = f"columns-{st.session_state.get(_EDITORS, 0)}"
 
     def edited() -> None:
         for place, cells in st.session_state[key]["edited_rows"].items():

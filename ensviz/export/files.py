@@ -58,7 +58,7 @@ def files(result: Result, origin: Origin | None = None) -> list[File]:
             ("Table (CSV)", "The table at this ratio, unrounded.", "table.csv", tables.table_csv),
             ("Curves (CSV)", "Each method at each size, on each split.",
              "curves.csv", tables.curves_csv),
-            ("Members (CSV)", f"Errors, and weights under each method, on split {result.split + 1}.",
+            ("Members (CSV)", f"Errors, and each method's weights, on split {result.split + 1}.",
              "members.csv", tables.members_csv),
         ],
     }  # fmt: skip
@@ -90,7 +90,7 @@ def _model_entries(result: Result, method: Method) -> list[_Entry]:
     full = result.full.scores(settings.metric)[result.split, 0]
     kept = len(result.selection(method.id))
     about = (
-        f"{method.label} on split {result.split + 1}, as in the diagrams: {kept:,} of "
+        f"What the diagrams show, {method.label} on split {result.split + 1}: {kept:,} of "
         f"{settings.members:,} {members_word(result)}, with the encoding of the columns. Its "
         f"{metric_name(result, 'test')} is {score:.1%} on that split's "
         f"{len(result.fold.split.test):,} rows, against {full:.1%} for all."
@@ -99,7 +99,7 @@ def _model_entries(result: Result, method: Method) -> list[_Entry]:
         about += " Nearest neighbours hold their training rows, so share it as you would the data."
     return [
         ("Model (skops)", about, f"{method.id}-{kept}.skops", _model),
-        ("Predictions (CSV)", "Its class for each row, and which rows trained, pruned and tested it.",
+        ("Predictions (CSV)", "Its class for each row, and each row's part in the split.",
          "predictions.csv", tables.predictions_csv),
     ]  # fmt: skip
 

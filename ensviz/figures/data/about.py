@@ -1,5 +1,8 @@
 """A data set in words, and the part of it that is small enough to show."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +11,7 @@ from ensviz.escape import for_plotly
 from ensviz.tables import Dataset, Entry
 from ensviz.tables.wording import counted
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 1_000, 100
 
 
 def shape_text(dataset: Dataset) -> str:
@@ -51,6 +54,13 @@ def sample_rows(dataset: Dataset, most: int) -> Ints:
     order = np.random.default_rng(0).permutation(n)
     firsts = np.unique(dataset.codes[order], return_index=True)[1]
     return np.sort(np.concatenate([order[firsts], np.delete(order, firsts)])[:most])
+
+
+def named_ticks(names: Sequence[object], longest: int, most: int = 30) -> dict[str, Any]:
+    """An axis with `names` at 0, 1, 2..., or with evenly spaced ones where there are too many."""
+    places = list(range(0, len(names), -(-len(names) // most) or 1))
+    texts = [tick(names[place], longest) for place in places]
+    return {"tickvals": places, "ticktext": texts, "ticklabeloverflow": "allow", "showgrid": False}
 
 
 def tick(text: object, longest: int = 22) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensviz.escape import for_plotly
-from ensviz.figures.data.about import tick
+from ensviz.figures.data.about import named_ticks
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import CLASS_COLOURS, MUTED, figure, message
 from ensviz.tables import Dataset
@@ -11,7 +11,6 @@ from ensviz.tables.wording import counted
 
 _HEIGHT = 290
 _MOST_GAPPY = 10
-_MOST_NAMED_CLASSES = 30
 
 
 def class_colour(code: int) -> str:
@@ -20,7 +19,7 @@ def class_colour(code: int) -> str:
 
 def balance_panel(dataset: Dataset) -> Panel:
     counts = np.bincount(dataset.codes)
-    shares, places = counts / counts.sum(), list(range(len(counts)))
+    shares, places = counts / counts.sum(), range(len(counts))
     bars = {
         "type": "bar",
         "y": counts,
@@ -31,10 +30,9 @@ def balance_panel(dataset: Dataset) -> Panel:
         "texttemplate": "%{y:,}" if len(counts) <= len(CLASS_COLOURS) else None,
         "textposition": "outside",
     }
-    named = places[:: -(-len(places) // _MOST_NAMED_CLASSES)]
     chart = figure(
         [bars],
-        xaxis={"tickvals": named, "ticktext": [tick(dataset.classes[at], 16) for at in named]},
+        xaxis=named_ticks(list(dataset.classes), 16),
         yaxis={"title": "Rows", "range": [0, 1.15 * counts.max()]},
         margin={"b": 24},
     )
@@ -63,11 +61,8 @@ def missing_panel(dataset: Dataset) -> Panel:
     chart = figure(
         [bars],
         xaxis={"title": "Share of rows", "tickformat": ".2~%"},
-        yaxis={
-            "tickvals": list(range(len(worst))),
-            "ticktext": [tick(name) for name in names],
-            "range": [max(len(worst), 5) - 0.5, -0.5],
-        },
+        yaxis=named_ticks(list(names), 22)
+        | {"range": [max(len(worst), 5) - 0.5, -0.5], "ticklabelstandoff": 4},
     )
     columns, rows = np.count_nonzero(counts), np.count_nonzero(gaps.any(axis=1))
     caption = f"Gaps in {counted(columns, 'column')} and {counted(rows, 'row')}."

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ensviz.arrays import Floats, Ints
 from ensviz.escape import for_plotly
-from ensviz.figures.data.about import sample_rows, tick
+from ensviz.figures.data.about import named_ticks, sample_rows, tick
 from ensviz.figures.data.counts import class_colour
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import BETTER, CLASS_COLOURS, LEGEND_ON_TOP, faded, figure, message
@@ -99,8 +99,7 @@ def distribution_panels(dataset: Dataset, names: Sequence[str]) -> list[Panel]:
         bins = Bins.of(dataset.X[name])
         counts = bins.counts(dataset.codes, len(dataset.classes))
         if bins.centres is None:
-            places = list(range(len(bins.names)))
-            x, axis = places, {"tickvals": places, "ticktext": [tick(n, 12) for n in bins.names]}
+            x, axis = list(range(len(bins.names))), named_ticks(bins.names, 12)
         else:
             x, axis = bins.centres.tolist(), {}  # as a list, since float32 would merge dates
         hover = [for_plotly(each) for each in bins.names]
@@ -149,12 +148,12 @@ def _grid(dataset: Dataset, counts: Ints, x: Sequence[float], hover: list[str]) 
         "hovertext": [[f"{name}, class {label}" for name in hover] for label in labels],
         "hovertemplate": "%{hovertext}: %{z:.0%} of the class<extra></extra>",
         "colorscale": [[0, faded(BETTER, 0)], [0.3, faded(BETTER, 0.6)], [1, faded(BETTER, 1)]],
+        "ygap": 1,
         "zmin": 0,
         "showscale": False,
     }
-    named = list(range(0, len(labels), -(-len(labels) // 26)))
-    ticks = {"tickvals": named, "ticktext": [labels[at] for at in named], "tickfont": {"size": 11}}
-    return [heatmap], {"yaxis": ticks | {"autorange": "reversed", "showgrid": False}}
+    ticks = named_ticks(list(dataset.classes), 14, most=26) | {"tickfont": {"size": 11}}
+    return [heatmap], {"yaxis": ticks | {"autorange": "reversed"}}
 
 
 def how_to_read(dataset: Dataset) -> str:

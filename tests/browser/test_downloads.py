@@ -1,0 +1,69 @@
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from ensviz.experiment import run
+from ensviz.export.origin import Origin
+from ensviz.export.report import report
+from ensviz.settings import Settings
+from ensviz.summary import headline
+from ensviz.tables import ReadOptions, make_dataset, parse_table
+from tests.browser.harness import traces, wait_for_panel, wait_for_value
+from tests.export import hostile
+
+pytestmark = pytest.mark.browser
+
+
+def save(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.path()
+
+
+def test_downloads_leave_the_charts_and_figures_are_white_in_the_dark(page):
+    page.emulate_media(color_scheme="dark")
+    # 33 members have 528 pairs, which the page draws with WebGL.
+    page.goto("/?data=wine&members=33&methods=eigcons&fair=0")
+    wait_for_panel(page, "standard", data="wine")
+    chart = page.locator('[data-panel="standard"]')
+    plot = chart.locator(".js-plotly-plot")
+    assert plot.evaluate("plot => plot._fullLayout.font.color") == "#e8ebf0"
+
+    svg = save(page, chart.get_by_role("button", name="as SVG")).read_text("utf-8")
+    assert "<image" not in svg
+    assert svg.count('class="point"') == 528 + 45
+    assert "fill: rgb(255, 255, 255); fill-opacity: 1" in re.search("<rect[^>]*>", svg)[0]
+    assert "rgb(232, 235, 240)" not in svg
+    with Image.open(save(page, chart.get_by_role("button", name="as PNG"))) as png:
+        assert max(png.convert("RGBA").getcolors(2**24))[1] == (255, 255, 255, 255)
+
+    page.get_by_role("tab", name="Downloads").click()
+    plot.evaluate("plot => (plot.untouched = true)")
+    pairs = save(page, page.get_by_role("button", name=re.compile(r"Pairs \(CSV\)")))
+    assert len(pairs.read_text().splitlines()) == 1 + 528
+    assert save(page, page.get_by_role("button", name="Model (skops)")).read_bytes()[:2] == b"PK"
+    assert plot.evaluate("plot => plot.untouched")
+
+
+def test_the_report_works_from_a_file_with_no_request(page, tmp_path):
+    origin = Origin("</script><img src=x>.csv", ReadOptions(votes=True))
+    raw = parse_table(hostile.table(votes=True), hostile.NAME)
+    settings = Settings("upload", methods=("eigcons", "cs-omp"), ratio=0.5, show="eigcons")
+    result = run(settings, make_dataset(raw, origin.options))
+    path = tmp_path / "report.html"
+    path.write_bytes(report(result, origin))
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    page.goto(path.as_uri())
+    wait_for_value(page, 2)
+    page.get_by_role("slider", name="Keep").press("ArrowRight")
+    wait_for_value(page, 3)
+    wanted = headline(result, result.outcome("eigcons", 3))
+    expect(page.locator(".ev-headline").first).to_have_text(wanted)
+    assert len(traces(page, "standard")["kept"]["x"]) == 3
+    expect(page.locator("h1")).to_contain_text(hostile.NAME.removesuffix(".csv"))
+    expect(page.get_by_text(f"Read from {origin.file_name}")).to_be_visible()
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [path.as_uri()]

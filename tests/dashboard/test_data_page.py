@@ -1,0 +1,120 @@
+import io
+
+import numpy as np
+import pandas as pd
+from streamlit.testing.v1 import AppTest
+
+from ensviz.dashboard.reading import Reading, column_choices, column_rows
+from ensviz.dashboard.server import server
+from ensviz.tables import Limits, ReadOptions
+from tests.export import hostile
+
+TABLE = pd.DataFrame(
+    {
+        "id": range(1, 41),
+        "size": np.arange(40) % 7,
+        "price": np.random.default_rng(0).random(40).round(3),
+        "class": ["a", "b"] * 20,
+    }
+)
+CSV = TABLE.to_csv(index=False).encode()
+
+
+def opened(**query):
+    app = AppTest.from_string("from ensviz.dashboard.pages.data import page\npage()")
+    app.query_params.update({"data": "iris", **query})
+    return rerun(app)
+
+
+def rerun(widget):
+    app = widget.run(timeout=60)
+    assert not app.exception
+    return app
+
+
+def upload(app, content, name="mine.csv"):
+    return rerun(app.file_uploader[0].set_value((name, content, "text/csv")))
+
+
+def press(app, label):
+    return rerun(next(each for each in app.button if each.label == label).click())
+
+
+def visit(app):
+    return app.session_state["visit"]
+
+
+def test_a_failed_upload_keeps_the_data_and_the_settings():
+    app = upload(opened(seed="7"), CSV)
+    before = visit(app).upload, visit(app).settings, visit(app).origin
+    assert (before[1].data, before[1].seed) == ("upload", 7)
+    upload(app, b"\x80\x04 pickled", "model.pkl")
+    assert "pickle" in app.error[0].value
+    assert (visit(app).upload, visit(app).settings, visit(app).origin) == before
+    assert not press(app, "Discard this file").error
+    assert app.selectbox("reading-target").value == "class"
+
+
+def test_a_continuous_target_gets_an_offer_to_cut_it():
+    app = upload(opened(), CSV)
+    rerun(app.selectbox("reading-target").set_value("price"))
+    assert "looks continuous" in app.warning[0].value
+    assert visit(app).upload.y.name == "class"
+    press(app, "Cut into 4 classes")
+    assert visit(app).upload.y.value_counts().tolist() == [10] * 4
+    assert visit(app).origin.options == ReadOptions(target="price", cut=4)
+    rerun(app.selectbox("reading-target").set_value("size"))
+    assert len(visit(app).upload.classes) == 7
+
+
+def test_a_reading_option_rescues_a_file():
+    app = upload(opened(), CSV.replace(b",", b"~"))
+    assert "delimiter" in app.error[0].value
+    assert visit(app).settings.data == "iris"
+    rerun(app.selectbox("reading-delimiter").set_value(";"))
+    assert app.error
+    app.session_state["reading"] = app.session_state["reading"].changed(delimiter="~")
+    assert list(visit(rerun(app)).upload.X) == ["size", "price"]
+
+
+def test_another_sheet_starts_with_its_own_target():
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        TABLE.to_excel(writer, sheet_name="one", index=False)
+        TABLE[["price", "class"]].head(30).to_excel(writer, sheet_name="two", index=False)
+    app = upload(opened(), book.getvalue(), "book.xlsx")
+    rerun(app.selectbox("reading-target").set_value("size"))
+    rerun(app.selectbox("reading-sheet").set_value("two"))
+    assert (visit(app).upload.y.name, len(visit(app).upload.y)) == ("class", 30)
+
+
+def test_predictions_are_read_as_votes_and_coloured_with_no_training():
+    app = upload(opened(), hostile.table(votes=True))
+    rerun(app.segmented_control("reading-votes").set_value(True))
+    assert visit(app).upload.holds_votes
+    assert not rerun(app.segmented_control("colour").set_value("wrong")).warning
+
+
+def test_a_class_has_tighter_limits_and_is_told_them(monkeypatch):
+    monkeypatch.setattr(server, "classroom", True)
+    app = opened(members="600")
+    assert any("up to 20,000 rows" in each.value for each in app.caption)
+    assert "20\\,000 rows" in upload(app, b"x,class\n" + b"1,a\n2,b\n" * 10_001).error[0].value
+    assert "5 MB" in upload(app, b"x,class\n" + b"1,a\n" * 1_400_000).error[0].value
+    rerun(app.segmented_control("colour").set_value("wrong"))
+    assert "lower members" in app.warning[0].value
+
+
+def test_edits_to_the_columns_become_the_fewest_options():
+    reading = Reading("mine.csv", CSV).read(Limits())
+    rows = column_rows(reading.raw, reading.options)
+    assert [row["Use"] for row in rows] == [False, True, True, True]
+    rows[1]["Type"] = "nominal"
+    retyped = reading.changed(**column_choices(reading.raw, rows))
+    assert retyped.options == ReadOptions(nominal="size")
+    assert retyped.raw is reading.raw
+    rows[0]["Use"], rows[2]["Use"] = True, False
+    edited = reading.changed(**column_choices(reading.raw, rows)).read(Limits())
+    assert edited.dataset.X.dtypes.astype(str).to_dict() == {"id": "float64", "size": "category"}
+    assert column_rows(edited.raw, edited.options) == rows
+    assert "class" in edited.changed(target="size").read(Limits()).dataset.X
