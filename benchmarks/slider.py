@@ -19,11 +19,11 @@ _SWEEP = """async (stride) => {
     const frame = () => new Promise(requestAnimationFrame);
     const times = [];
     for (let value = +input.min; value <= +input.max; value += stride) {
-        const before = viewer.dataset.value;
+        const before = viewer.dataset.shown;
         const start = performance.now();
         input.value = value;
         input.dispatchEvent(new Event("input"));
-        while (viewer.dataset.value === before) await frame();
+        while (viewer.dataset.shown === before) await frame();
         await frame();
         times.push(performance.now() - start);
     }

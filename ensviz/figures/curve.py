@@ -19,7 +19,7 @@ _MARKERS_A_LINE = 9
 _BASELINE_DASHES = {FULL: "dash", FAIR: "dashdot"}
 
 
-def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.46) -> Panel:
+def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.5) -> Panel:
     """The marker steps through `sizes`. A click gives a method (`trace`) and a size (`custom`)."""
     settings = result.settings
     lines = {method: result.outcomes(method.id) for method in result.methods}
@@ -36,7 +36,7 @@ def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.46) -> P
     name = sentence_case(metric_name(result))
     chart = figure(
         traces,
-        shapes=[{**marker, "line": {"color": INK, "width": 2}, "opacity": 0.7}],
+        shapes=[{**marker, "name": "ratio", "line": {"color": INK, "width": 2}, "opacity": 0.7}],
         xaxis={
             "title": f"{members_word(result).capitalize()} kept",
             "range": [1 - settings.members / 100, settings.members * 1.005],
@@ -53,6 +53,7 @@ def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.46) -> P
         frames=[{"layout.shapes.0.x0": size, "layout.shapes.0.x1": size} for size in sizes],
         axes=f"curve {result.dataset.fingerprint} {settings.members} {name}",
         clickable=True,
+        painted=["ratio"],
     )
 
 

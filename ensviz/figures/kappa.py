@@ -9,7 +9,7 @@ from ensviz.escape import for_plotly
 from ensviz.experiment import Result
 from ensviz.figures.diagram import HOVER, Diagram
 from ensviz.figures.scene import Cloud, Frame, FromCloud, Panel, pair_points
-from ensviz.figures.style import HIGHLIGHT, INK, LEGEND_ON_TOP, MUTED, faded, figure, message
+from ensviz.figures.style import HIGHLIGHT, INK, MUTED, faded, figure, message
 from ensviz.pruning import Method, get_method
 from ensviz.summary import members_word
 from ensviz.votes import Selection
@@ -21,7 +21,7 @@ _NO_POINTS: dict[str, Any] = {"x": [], "y": [], "customdata": []}
 
 
 def diagram_panels(
-    result: Result, method: Method, sizes: Sequence[int], height: float = 0.54
+    result: Result, method: Method, sizes: Sequence[int], height: float = 0.5
 ) -> list[Panel]:
     """Both diagrams of `method`, with a frame for each of `sizes`."""
     drawing = _Drawing(result, method)
@@ -30,6 +30,14 @@ def diagram_panels(
     shared: dict[str, Any] = {
         "span": 6,
         "height": height,
+        "painted": [
+            "kept",
+            "drawn",
+            "lit",
+            "unlit",
+            "pin",
+            *([] if drawing.diagram.binned else ["all"]),
+        ],
         "axes": f"diagram {result.dataset.fingerprint} {settings.kappa} {settings.rows}",
     }
     diagram = drawing.diagram
@@ -64,8 +72,8 @@ def _layout(axes: dict[str, Any]) -> dict[str, Any]:
     return {
         **axes,
         "showlegend": True,
-        "legend": {**LEGEND_ON_TOP, "itemsizing": "constant"},
-        "margin": {"t": 26},
+        # Inside, to leave the height to the cloud. Few pairs are both alike and inaccurate.
+        "legend": {"x": 1, "xanchor": "right", "y": 1, "itemsizing": "constant"},
         "annotations": [message("")],
     }
 
@@ -113,7 +121,7 @@ class _Drawing:
     def standard_traces(self) -> list[dict[str, Any]]:
         """All pairs, the kept pairs, and the lit member's, in that order. Then the extras."""
         diagram, colour = self.diagram, self.method.colour
-        # WebGL for thousands of points. It also draws over anything else, so all points use it.
+        # Outside the viewer, thousands of points need WebGL. It covers all else, so all use it.
         kind = "scatter" if diagram.binned or len(diagram.pairs) < 500 else "scattergl"
         kept = _points("kept", "Kept pairs", {"color": faded(colour, 0.8), "size": 6}, kind)
         if diagram.binned:
@@ -179,7 +187,7 @@ class _Drawing:
 
     def _lit(self, kind: str, bubble: dict[str, Any] | None = None) -> dict[str, Any]:
         """The pairs of the member that was clicked. In the wheel, frames fill them in."""
-        marker = {"color": HIGHLIGHT, "line": {"color": INK, "width": 1}, **(bubble or {"size": 7})}
+        marker = {"color": HIGHLIGHT, "line": {"color": INK, "width": 0.5}, **(bubble or {"size": 6})}
         trace = _points("lit", f"Member {self.member}", marker, kind)
         if self.member is None:
             return trace | {"visible": False, "uid": "unlit"}
@@ -199,7 +207,7 @@ class _Drawing:
             outline = {
                 **diagram.bin_places(),
                 "type": "contour",
-                "uid": "pin",
+                "uid": "pin-outline",
                 "name": for_plotly(self.pin_name),
                 "z": diagram.shades(self.pin.members),
                 "contours": {"coloring": "none", "start": 60, "end": 200, "size": 70},

@@ -71,6 +71,9 @@ class Panel:
     cloud: Cloud | None = None
     axes: str = ""  # panels with the same key zoom together, and keep their zoom across scenes
     clickable: bool = False
+    # The uids of plain circle traces, and the names of upright lines, on the first linear axes.
+    # The viewer paints these itself, which makes a step that changes nothing else very quick.
+    painted: Sequence[str] = ()
     tallest: float = 0  # for a picture: its height as a share of its width, or 0 for any
 
     def at(self, step: int = 0) -> go.Figure:

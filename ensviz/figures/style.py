@@ -25,7 +25,7 @@ _AXIS = {
     "linecolor": MUTED,
     "zeroline": False,
     "automargin": True,
-    "title": {"standoff": 6, "font": {"size": 14}},
+    "title": {"standoff": 8, "font": {"size": 14}},
 }
 TEMPLATE = {
     "layout": {
@@ -33,7 +33,7 @@ TEMPLATE = {
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
         "colorway": CLASS_COLOURS,
-        "margin": {"l": 56, "r": 12, "t": 8, "b": 42},
+        "margin": {"l": 62, "r": 12, "t": 8, "b": 46},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK, "size": 13}},
         "legend": {"bgcolor": "rgba(0,0,0,0)", "tracegroupgap": 0},

@@ -1,5 +1,6 @@
 // One chart with its title and caption, redrawn in place by Plotly.react.
 import { element, figureAt, setPath, unpack, withoutWebGl, write } from "./frames.js";
+import { differOnlyInPaint, Painter } from "./painter.js";
 
 const CONFIG = {
   displayModeBar: false,
@@ -37,6 +38,7 @@ export class PanelView {
     });
     this.plot = element("div", "ev-plot", element("div", "ev-frame", this.root));
     this.plot.setAttribute("role", "img");
+    this.painter = new Painter(this.plot);
     this.caption = element("figcaption", "ev-caption", this.root);
   }
 
@@ -55,33 +57,49 @@ export class PanelView {
     this.root.style.setProperty("--tallest", panel.tallest || "");
     this.root.classList.toggle("ev-picture", Boolean(panel.tallest));
     this.root.classList.toggle("ev-clickable", panel.clickable && Boolean(this.viewer.send));
-    this.drawn = null;
+    this.place = null;
   }
 
-  async draw(step) {
+  /** True while the screen shows a later frame than Plotly holds. */
+  get behind() {
+    return this.shownFrame !== this.plotlyFrame;
+  }
+
+  /** In a `hurry`, Plotly is left behind wherever painting is enough. */
+  async draw(step, hurry) {
     const zoom = this.viewer.zoom.get(this.zoomKey);
     const frame = this.panel.frameAt[step] ?? 0;
-    const box = () => this.plot.parentElement;
-    const state = () => JSON.stringify([frame, zoom, box().clientWidth, box().clientHeight]);
-    if (state() === this.drawn) return;
+    const box = this.plot.parentElement;
+    const place = () => JSON.stringify([zoom, box.clientWidth, box.clientHeight]);
+    if (place() === this.place && frame === this.shownFrame && (hurry || !this.behind)) return;
     const figure = this.zoomed(figureAt(this.panel, step));
     this.label(figure, zoom);
-    this.drawn = state();
-    if (box().clientWidth === 0) return;
+    this.painter.take(this.panel, figure);
+    this.shownFrame = frame;
+    if (hurry && place() === this.place && differOnlyInPaint(this.panel, this.plotlyFrame, frame)) {
+      this.painter.paint();
+      return;
+    }
+    this.place = place();
+    this.plotlyFrame = frame;
+    if (box.clientWidth > 0) await this.react(figure, box);
+  }
 
+  async react(figure, box) {
     const { layout } = figure;
-    layout.width = box().clientWidth;
-    layout.height = box().clientHeight;
+    layout.width = box.clientWidth;
+    layout.height = box.clientHeight;
     layout.meta = this.viewer.scene.meta;
     layout.legend = { ...layout.legend, uirevision: "kept" };
     if (TOUCH) layout.dragmode = false;
-    if (layout.width < NARROW && layout.legend.orientation !== "h") {
+    if (layout.width < NARROW && layout.legend.x === undefined && !layout.legend.orientation) {
       Object.assign(layout.legend, { orientation: "h", x: 0, y: 1, yanchor: "bottom" });
     }
     if (figure.data.some((trace) => trace.type === "scattergl") && !hasWebGl()) {
       withoutWebGl(figure);
     }
     await window.Plotly.react(this.plot, figure.data, layout, CONFIG);
+    this.painter.paint();
     if (!this.listening) this.listen();
   }
 
@@ -105,6 +123,8 @@ export class PanelView {
 
   listen() {
     this.listening = true;
+    this.plot.on("plotly_afterplot", () => this.painter.paint());
+    this.plot.on("plotly_relayouting", () => this.painter.paint());
     this.plot.on("plotly_relayout", (change) => {
       const axes = Object.keys(change).flatMap((key) => key.match(/^[xy]axis\d*(?=\.range)/) ?? []);
       if (axes.length === 0) return;

@@ -3,6 +3,9 @@ import { element, unpack } from "./frames.js";
 import { PanelView } from "./panel.js";
 import { SliderView } from "./slider.js";
 
+// The slider is at rest once it has not moved for this long.
+const REST_MS = 200;
+
 export class Viewer {
   constructor(parent, send = null, glossary = {}) {
     this.send = send;
@@ -79,6 +82,7 @@ export class Viewer {
   }
 
   show(step) {
+    if (step !== this.step) this.movedAt = performance.now();
     this.step = step;
     this.slider.mark(step);
     return this.redraw();
@@ -108,8 +112,15 @@ export class Viewer {
       for (const [index, { texts }] of scene.readouts.entries()) {
         this.numbers[index].textContent = texts[step];
       }
-      await Promise.all([...this.views.values()].map((view) => view.draw(step)));
-      Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
+      const views = [...this.views.values()];
+      const hurry = performance.now() - this.movedAt < REST_MS;
+      await Promise.all(views.map((view) => view.draw(step, hurry)));
+      // `shown` is what the screen shows, and `value` what Plotly holds.
+      this.root.dataset.shown = value ?? "";
+      clearTimeout(this.resting);
+      if (views.some((view) => view.behind))
+        this.resting = setTimeout(() => this.redraw(), REST_MS);
+      else Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
     }
   }
 
@@ -119,6 +130,7 @@ export class Viewer {
 
   remove() {
     this.resizing.disconnect();
+    clearTimeout(this.resting);
     this.slider.remove();
     for (const view of this.views.values()) view.remove();
     this.views.clear();

@@ -1,0 +1,112 @@
+// Paints a panel's dots and its marker line on canvases over the chart.
+//
+// Plotly.react takes tens of milliseconds a chart, whatever changed, and far more with thousands of
+// dots. So Plotly keeps these traces for the legend, hover and zoom, but does not draw them. A step
+// that changes nothing else is painted at once, and Plotly catches up when the slider rests.
+
+const FULL_TURN = 2 * Math.PI;
+
+/** Whether two frames differ in nothing but text beside the chart, and what is painted. */
+export function differOnlyInPaint(panel, a, b) {
+  const { data, layout } = panel.figure;
+  const isPainted = (path) => {
+    const [part, index, shape] = path.split(".");
+    if (part === "data") return panel.painted.includes(data[index].uid);
+    return part !== "layout" || (index === "shapes" && isCursor(panel, layout.shapes[shape]));
+  };
+  const [before, after] = [panel.frames[a] ?? {}, panel.frames[b] ?? {}];
+  const paths = Object.keys({ ...before, ...after });
+  return paths.every((path) => before[path] === after[path] || isPainted(path));
+}
+
+function isCursor(panel, shape) {
+  return panel.painted.includes(shape.name);
+}
+
+export class Painter {
+  constructor(plot) {
+    this.plot = plot;
+    this.layers = [];
+  }
+
+  /** Take what `panel` wants painted out of `figure`, and leave stand-ins for Plotly. */
+  take(panel, figure) {
+    this.items = [];
+    for (const [index, trace] of figure.data.entries()) {
+      if (!panel.painted.includes(trace.uid)) continue;
+      this.items.push({ ...trace, index });
+      Object.assign(trace, { type: "scatter", marker: { ...trace.marker, maxdisplayed: 1 } });
+    }
+    for (const shape of figure.layout.shapes ?? []) {
+      if (!isCursor(panel, shape)) continue;
+      this.items.push({ cursor: { ...shape }, x: shape.x0 });
+      shape.opacity = 0;
+    }
+  }
+
+  /** A canvas an item, so that the cloud of all pairs is not painted again at every step. */
+  paint() {
+    while (this.layers.length > this.items.length) this.layers.pop().canvas.remove();
+    const { xaxis, yaxis } = this.plot._fullLayout ?? {};
+    if (!xaxis) return;
+    for (const [order, item] of this.items.entries()) {
+      this.layers[order] ??= { canvas: document.createElement("canvas"), inputs: [] };
+      const layer = this.layers[order];
+      // Plotly's own place for canvases: above the traces, and below the legend and hover.
+      if (!layer.canvas.isConnected) this.plot.querySelector(".gl-container").append(layer.canvas);
+      const shown = Boolean(item.cursor) || (this.plot.data[item.index]?.visible ?? true) === true;
+      const box = [xaxis._offset, yaxis._offset, xaxis._length, yaxis._length];
+      const style = item.cursor?.line ?? item.marker;
+      const inputs = [item.x, item.y, style, shown, ...box, ...xaxis.range, ...yaxis.range];
+      if (!item.cursor) this.hideStandIn(item.uid);
+      if (inputs.every((input, index) => input === layer.inputs[index])) continue;
+      layer.inputs = inputs;
+      const context = blank(layer.canvas, ...box);
+      if (item.cursor) paintCursor(context, item.cursor, xaxis, yaxis);
+      else if (shown) paintDots(context, item, xaxis, yaxis);
+    }
+  }
+
+  hideStandIn(uid) {
+    const group = this.plot.querySelector(`.scatterlayer .trace${CSS.escape(uid)}`);
+    group?.setAttribute("visibility", "hidden");
+  }
+}
+
+function blank(canvas, left, top, width, height) {
+  const ratio = window.devicePixelRatio;
+  canvas.style.cssText = `position: absolute; pointer-events: none; left: ${left}px; top: ${top}px;
+    width: ${width}px; height: ${height}px`;
+  const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
+  const context = canvas.getContext("2d");
+  context.setTransform(ratio, 0, 0, ratio, 0, 0);
+  context.clearRect(0, 0, width, height);
+  return context;
+}
+
+function paintCursor(context, { x0, line, opacity }, xaxis, yaxis) {
+  Object.assign(context, { fillStyle: line.color, globalAlpha: opacity });
+  context.fillRect(xaxis.l2p(x0) - line.width / 2, 0, line.width, yaxis._length);
+}
+
+/** Circles of one colour, filled or open, of one size or sized by area as Plotly does it. */
+function paintDots(context, { x, y, marker }, xaxis, yaxis) {
+  const open = marker.symbol === "circle-open";
+  const edge = open ? { color: marker.color, width: 1 } : marker.line;
+  Object.assign(context, { fillStyle: marker.color, globalAlpha: marker.opacity ?? 1 });
+  if (edge) Object.assign(context, { strokeStyle: edge.color, lineWidth: edge.width });
+  for (let i = 0; i < x.length; i++) {
+    const area = marker.sizeref && marker.size[i] / 2 / marker.sizeref;
+    context.beginPath();
+    context.arc(
+      xaxis.l2p(x[i]),
+      yaxis.l2p(y[i]),
+      area ? area ** 0.5 : marker.size / 2,
+      0,
+      FULL_TURN,
+    );
+    if (!open) context.fill();
+    if (edge) context.stroke();
+  }
+}
