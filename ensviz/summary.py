@@ -1,5 +1,7 @@
 """A Result in words and tables, shared by the page, the terminal and the exports."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from ensviz.experiment import Outcome, Result
@@ -56,11 +58,18 @@ def headline(result: Result, outcome: Outcome) -> str:
     )
 
 
-def method_table(result: Result) -> pd.DataFrame:
-    """The methods at this ratio on the test rows, then any pin, automatic sizes and baselines.
+class Row(NamedTuple):
+    """`score`, `spread` and `change` are fractions. `seconds` is for all sizes on one split."""
 
-    `score`, `spread` and `change` are fractions. `seconds` is for all sizes on one split.
-    """
+    method: str
+    members: float
+    score: float
+    spread: float | None
+    change: float
+    seconds: float | None
+
+
+def _rows(result: Result) -> list[Row]:
     settings, curves = result.settings, result.curves
     outcomes = [(m.label, result.outcome(m.id, rows="test")) for m in result.methods]
     if settings.pinned and settings.pinned[0] in curves:
@@ -70,30 +79,35 @@ def method_table(result: Result) -> pd.DataFrame:
         (found,) = result.outcomes(name, "test", auto=True)
         outcomes.append((f"{found.method.label}, automatic size", found))
     rows = [
-        (label, each.kept, each.score, each.spread, each.change, curves[each.method.id].seconds)
+        Row(label, each.kept, each.score, each.spread, each.change, curves[each.method.id].seconds)
         for label, each in outcomes
     ]
     full = result.full_score("test")
     for label, (score, spread) in result.baselines("test").items():
-        rows.append((label, settings.members, score, spread, score - full, float("nan")))
-    columns = ["method", "members", "score", "spread", "change", "seconds"]
-    return pd.DataFrame(rows, columns=columns).astype({"members": float, "spread": float})
+        rows.append(Row(label, settings.members, score, spread, score - full, None))
+    return rows
+
+
+def method_table(result: Result) -> pd.DataFrame:
+    """The methods at this ratio on the test rows, then any pin, automatic sizes and baselines."""
+    return pd.DataFrame(_rows(result)).astype(dict.fromkeys(Row._fields[1:], float))
+
+
+def readable_columns(result: Result) -> dict[str, list[str]]:
+    """`method_table` as text. Not a DataFrame, which would add a quarter to a page's every rerun."""
+    rows = _rows(result)
+    scores = sentence_case(metric_name(result, "test")) + (" ± SD" if len(result.folds) > 1 else "")
+    return {
+        "Method": [row.method for row in rows],
+        "Real size": [count_text(row.members) for row in rows],
+        scores: [score_text(row.score, row.spread) for row in rows],
+        "Points from full": [change_text(row.change) for row in rows],
+        "Pruning time": ["" if row.seconds is None else duration_text(row.seconds) for row in rows],
+    }
 
 
 def readable_table(result: Result) -> pd.DataFrame:
-    """`method_table` as text, for people."""
-    table = method_table(result)
-    spreads = [None if pd.isna(spread) else spread for spread in table["spread"]]
-    scores = sentence_case(metric_name(result, "test")) + (" ± SD" if len(result.folds) > 1 else "")
-    return pd.DataFrame(
-        {
-            "Method": table["method"],
-            "Real size": [count_text(kept) for kept in table["members"]],
-            scores: list(map(score_text, table["score"], spreads)),
-            "Points from full": [change_text(change) for change in table["change"]],
-            "Pruning time": [duration_text(seconds) for seconds in table["seconds"]],
-        }
-    )
+    return pd.DataFrame(readable_columns(result))
 
 
 def duration_text(seconds: float) -> str:

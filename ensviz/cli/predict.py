@@ -27,6 +27,8 @@ def predict(
 
     pruned = load_model(model)
     table = read_features(file, pruned.columns, **reading.reading_options(locals()))
+    for note in table.attrs["notes"]:
+        typer.echo(f"Note: {note}", err=True)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["prediction"])

@@ -75,6 +75,10 @@ def _data_set() -> None:
         f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes",
         help=about and for_markdown(about.description),
     )
+    if not state.presenting():
+        st.page_link(
+            st.session_state["pages"]["data"], label=":primary[See it, or upload your own]"
+        )
 
 
 def _methods(settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """Below the fold of the main screen. Only the open tab is worked out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
 
 import pandas as pd
 import streamlit as st
@@ -16,7 +17,7 @@ from ensviz.figures.ratios import ratio_panels
 from ensviz.figures.scene import Scene
 from ensviz.figures.tree import tree_panel
 from ensviz.pruning import Method, all_methods
-from ensviz.summary import about_member, keep_text, member_table, over_splits, readable_table
+from ensviz.summary import about_member, keep_text, member_table, over_splits, readable_columns
 from ensviz.teaching.glossary import GLOSSARY
 
 
@@ -36,8 +37,14 @@ def show(result: Result) -> None:
                 view(result)
 
 
-def _text_table(table: pd.DataFrame) -> None:
-    st.table(table.map(for_markdown), border="horizontal", hide_index=True)
+def _text_table(columns: Mapping[str, Iterable[str]]) -> None:
+    """Plain HTML: st.table would make the first draw wait for a table library in the browser."""
+    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in columns)
+    body = "".join(
+        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>"
+        for row in zip(*columns.values(), strict=True)
+    )
+    st.html(f'<table class="ev-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
 
 
 def _table(result: Result) -> None:
@@ -54,7 +61,7 @@ def _table(result: Result) -> None:
             )
         if settings.pin:
             st.button("Unpin", on_click=state.change, kwargs={"pin": None})
-    _text_table(readable_table(result))
+    _text_table(readable_columns(result))
     st.caption(
         "SD is the spread between splits: a difference much smaller than it may be chance, which "
         "a study can settle. Pruning time is for the whole curve on one split."
@@ -117,12 +124,12 @@ def _optimum(result: Result) -> None:
     gaps = ["" if pd.isna(gap) else f"{gap:.2%}" for gap in table["gap"]]
     columns = {
         "Method": table["method"],
-        "Size": table["members"],
+        "Size": table["members"].map(str),
         "Objective": table["objective"].map("{:,.3f}".format),
         "Lower bound": table["bound"].map("{:,.3f}".format),
         "Above the optimum by at most": gaps,
     }
-    _text_table(pd.DataFrame(columns))
+    _text_table(columns)
     st.caption(
         "Selections with unequal weights are left out, as the objective does not cover them. "
         "A lower objective does not promise a lower test error."

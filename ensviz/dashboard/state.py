@@ -11,7 +11,7 @@ from ensviz.errors import InputError
 from ensviz.export.origin import Origin
 from ensviz.links import UPLOAD, from_query, to_query
 from ensviz.settings import Settings
-from ensviz.tables import Dataset, load_dataset
+from ensviz.tables import Dataset, shared_dataset
 
 # For this long after we change the URL, a browser may still send the one before.
 _URL_LAG_SECONDS = 2.0
@@ -109,7 +109,7 @@ def dataset() -> Dataset:
     visit = _visit()
     if visit.settings.data == UPLOAD and visit.upload is not None:
         return visit.upload
-    return load_dataset(visit.settings.data)
+    return shared_dataset(visit.settings.data)
 
 
 def sync_url() -> None:

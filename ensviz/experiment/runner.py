@@ -16,7 +16,7 @@ from ensviz.experiment.result import FAIR, Result
 from ensviz.progress import checkpoint, stage
 from ensviz.pruning import Method, get_method
 from ensviz.settings import Settings
-from ensviz.tables import Dataset, load_dataset
+from ensviz.tables import Dataset, shared_dataset
 
 OTHER_SPLITS = "The other splits"
 # With more training than this ahead, a page draws the first split before the rest.
@@ -37,7 +37,7 @@ def run(
     A page that wants to draw early passes `wait_for`. Slow jobs that are neither named there nor
     already in the cache are then left out, and listed in `Result.pending`.
     """
-    dataset = load_dataset(settings.data) if dataset is None else dataset
+    dataset = shared_dataset(settings.data) if dataset is None else dataset
     if dataset.holds_votes:
         settings = replace(settings, members=dataset.X.shape[1], prune_on="held-out")
     limits = limits or WorkLimits()

@@ -1,6 +1,6 @@
 """Files and bundled names -> Dataset."""
 
-from ensviz.tables.bundled import Entry, catalogue, load_dataset
+from ensviz.tables.bundled import Entry, catalogue, load_dataset, shared_dataset
 from ensviz.tables.choices import make_dataset
 from ensviz.tables.dataset import Dataset
 from ensviz.tables.labels import ContinuousTargetError
@@ -24,5 +24,6 @@ __all__ = [
     "parse_table",
     "read_features",
     "read_table",
+    "shared_dataset",
     "vote_codes",
 ]

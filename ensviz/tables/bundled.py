@@ -64,11 +64,16 @@ def _load(entry: Entry) -> Dataset:
     return Dataset(entry.name, X, y)
 
 
-def load_dataset(name: str) -> Dataset:
-    """A bundled data set, such as "sonar". The caller gets a copy, and may change it."""
+def shared_dataset(name: str) -> Dataset:
+    """A bundled data set for code that only reads it, so that its fingerprint is taken once."""
     entries = catalogue()
     entry = entries.get(str(name).lower())
     if entry is None:
         raise unknown("data set", name, entries)
-    cached = _load(entry)
+    return _load(entry)
+
+
+def load_dataset(name: str) -> Dataset:
+    """A bundled data set, such as "sonar". The caller gets a copy, and may change it."""
+    cached = shared_dataset(name)
     return replace(cached, X=cached.X.copy(), y=cached.y.copy())
