@@ -46,6 +46,7 @@ GLOSSARY: dict[str, str] = {
         "A pair that comes up more often is drawn larger."
     ),
     "weight": "How much a member's vote counts. In a plain vote all weights are equal.",
+    "sparse": "Mostly zeros. Sparse weights prune, because a member with weight 0 has no vote.",
     "vote margin": (
         "On one row, the true class's share of the vote minus the largest share of any other. "
         "Above 0 the ensemble is right, and below 0 it is wrong."

@@ -103,7 +103,7 @@ class Diversity(Lesson):
                 "Trees need not be worse to differ" if votes > 0 else "Good trees are not enough"
             )
         else:
-            moral = "Worse trees, better vote" if votes > 0 else "Diversity has a price"
+            moral = "Worse trees, better vote" if votes > 0 else "Diversity is no guarantee"
         return [
             f"**Low is accurate.** Tree for tree, the rival {gain_text(trees)} against bagging.",
             f"**Left is diverse.** Its pairs have a mean [kappa] of {rival.kappa:.2f}, and "

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ensviz.figures.scene import Panel, Scene
 from ensviz.figures.style import HIGHLIGHT, INK, LEGEND_ON_TOP, figure
 
-STILL_HEIGHT = 1.16  # a figure with no slider above it takes that room too
+STILL_HEIGHT = 1.14  # a figure with no slider above it takes that room too
 _ON_HIGHLIGHT = "#1d2331"  # not INK, which turns light in the dark theme
 
 

@@ -101,7 +101,7 @@ class Fooling(Lesson):
     def notes(self, value: int) -> list[str]:
         claim, _, honest, fair = self.reports
         flatter = "The pruning rows flatter" if claim.gain > honest.gain else "A lucky escape"
-        verdict = by_sign(fair.gain, "Pruning still wins", "It is a draw", "It beats pruning")
+        verdict = by_sign(fair.gain, "Pruning wins", "It is a draw", "It beats pruning")
         return [
             f"**{flatter}.** Pruning {gain_text(claim.gain)} on the [rows that chose the "
             f"trees|pruning rows], and {gain_text(honest.gain)} on [test rows].",
@@ -176,7 +176,7 @@ class Fooling(Lesson):
             "data.0.x": [each.gain for each in reports],
             "data.0.y": list(range(shown)),
             "data.0.marker.color": [
-                faded(BETTER if each.gain > 0 else WORSE, 0.9 if each is reports[-1] else 0.45)
+                faded(BETTER if each.gain > 0 else WORSE, 0.9 if each is reports[-1] else 0.55)
                 for each in reports
             ],
             "data.1.x": [points for each in reports for points in each.gains],
@@ -208,7 +208,7 @@ class Fooling(Lesson):
             }
             for each, mean in zip(self.reports, means, strict=True)
         ]
-        caption = "The trees never change. Only the measurement does."
+        caption = "The same trees, measured four ways."
         return Panel("curves", figure, "", caption, 6, 1, frames)
 
 

@@ -24,7 +24,7 @@ _LEVEL = 0.5  # points
 class Ratio(Lesson):
     id = "ratio"
     name = "Ratio"
-    title = "Fewer can be better: choosing a ratio"
+    title = "Fewer can be better"
     task = "Find how few trees still beat all 100. Then choose them at random."
     menu = Menu(
         "Method",
@@ -105,7 +105,7 @@ class Ratio(Lesson):
     def _curve(self) -> Panel:
         panel = curve_panel(self.result, self.values, height=1)
         panel.figure.update_layout(legend=LEGEND_ON_TOP)
-        caption = "Mean of 6 splits, ± 1 standard deviation. Below the dashed line, fewer beat all."
+        caption = "Mean of 6 splits. Band: ± 1 standard deviation."
         return replace(
             panel, title="Error against size", caption=caption, span=7, clickable=False, axes=""
         )
@@ -117,7 +117,7 @@ class Ratio(Lesson):
         hover = {"hovertemplate": "Tree %{customdata}: kappa %{x:.2f}, error %{y}<extra></extra>"}
         figure = chart(
             [
-                dots("dropped", "Dropped", faded(MUTED, 0.4), 8) | hover,
+                dots("dropped", "Dropped", faded(MUTED, 0.5), 8) | hover,
                 dots("kept", "Kept", get_method(self.option).colour, 11) | hover,
             ],
             xaxis={

@@ -116,9 +116,8 @@ class Relaxation(Lesson):
         return [
             f"**Trying every set does not scale.** At a billion sets a second, 30 of 100 trees "
             f"would take {years / 1e6:,.0f} million years.",
-            f"**Relax, then round.** Let trees be partly kept, and take the top {value}: "
-            f"{'all' if shared == value else shared} of them {'is' if shared == 1 else 'are'} in "
-            "the best set.",
+            f"**Relax, then round.** Let trees be partly kept, then keep the {value} with the "
+            f"highest scores. They include {shared} of the best set's {value}.",
             f"**A [relaxation] also gives a [lower bound]:** {attempt.bounds['eigcons']:.2f} from "
             f"EigCons and {attempt.bounds['sdp']:.2f} from the slower SDP. The true best is "
             f"{attempt.best:.2f}.",
@@ -171,7 +170,7 @@ class Relaxation(Lesson):
             yaxis={"title": "Sets", "type": "log", "dtick": 1, "tickformat": ",d"},
         )
         frames = [self._sets_frame(each) for each in self.attempts.values()]
-        caption = "Lower is better, though that is no promise of a lower test error."
+        caption = "Lower is better, but test error may not follow."
         return Panel("sets", figure, "Every possible set", caption, 6, 0.94, frames)
 
     def _sets_frame(self, attempt: Attempt) -> Frame:
@@ -215,7 +214,7 @@ class Relaxation(Lesson):
             yaxis={"title": "Relaxed score", "range": [low - 0.05, high + 0.14]},
         )
         frames = [_scores_frame(each) for each in self.attempts.values()]
-        caption = "A real choice has scores of 0 and 1 only. The relaxation allows others."
+        caption = "A real choice would have only 0s and 1s."
         return Panel("scores", figure, "Before rounding", caption, 6, 0.94, frames)
 
 

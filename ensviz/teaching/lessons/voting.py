@@ -39,7 +39,7 @@ def outvoted(tally: Floats) -> float:
 class Voting(Lesson):
     id = "voting"
     name = "Voting"
-    title = "Why voting helps, then stops helping"
+    title = "Why voting helps, up to a point"
     task = "Press play, and watch the orange rows. Then try the harder Diabetes data."
     # Two classes and an odd number of voters, so that a vote is wrong exactly when most are.
     menu = Menu(
@@ -127,12 +127,12 @@ class Voting(Lesson):
             yaxis=percent_axis("Test error", [-0.03 * top, 1.08 * top]),
         )
         frames = [{"data.2.x": [k], "data.2.y": [y]} for k, y in zip(sizes, real, strict=True)]
-        caption = "Mean of 6 splits. Odd sizes only, so that no vote is tied."
+        caption = "Mean of 6 splits. Odd sizes, so no ties."
         return Panel("error", figure, "Error of the vote", caption, 6, 1, frames)
 
     def _rows(self) -> Panel:
         def area(uid: str, name: str, colour: str) -> dict[str, Any]:
-            filled = {"fill": "tozeroy", "fillcolor": faded(colour, 0.65), "hoverinfo": "skip"}
+            filled = {"fill": "tozeroy", "fillcolor": faded(colour, 0.8), "hoverinfo": "skip"}
             return {"uid": uid, "name": name, "mode": "none", **filled}
 
         ideal = line("independent", "If independent", [], [], INK, "dash")
@@ -147,9 +147,9 @@ class Voting(Lesson):
             shapes=[{**half, "line": {"color": MUTED, "width": 1.5}}],
             annotations=[{**label, "text": "Half the trees"}],
             xaxis=percent_axis("Test rows, hardest first", [0, 1]),
-            yaxis=percent_axis("Trees that get the row wrong", [0, 1.02], dtick=0.25),
+            yaxis=percent_axis("Trees that are wrong", [0, 1.02], dtick=0.25),
         )
-        caption = "Independent mistakes (dashed) would spread evenly over the rows."
+        caption = "Dashed: if the trees erred independently."
         frames = [self._rows_frame(k) for k in self.values]
         return Panel("rows", figure, "Where the mistakes fall", caption, 6, 1, frames)
 

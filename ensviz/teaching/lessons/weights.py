@@ -29,7 +29,7 @@ def pair_chance(selection: Selection) -> float:
 class Weights(Lesson):
     id = "weights"
     name = "Weights"
-    title = "Weights, sparsity and the roulette wheel"
+    title = "Weights and the roulette wheel"
     task = "Allow only 5 trees. Then compare EigCons, whose weights are equal."
     menu = Menu(
         "Method",
@@ -75,7 +75,7 @@ class Weights(Lesson):
         return Question(
             f"In a plain vote, each of 100 trees has the same [weight]. {label} {how}. "
             "We allow it all 100 trees.",
-            "How many of the 100 trees get a weight above 0?",
+            "How many trees get a weight above 0?",
             self._answers("All of them", "Most of them", "Half or fewer"),
             "all" if kept == _MEMBERS else "most" if kept > _MEMBERS / 2 else "few",
             f"{label} gives a weight to {kept}.",
@@ -85,7 +85,9 @@ class Weights(Lesson):
         selection = self.selection(value)
         kept, weights = len(selection), selection.weights
         if kept < value:
-            size = f"**The fit stops by itself** at {kept}: no other tree would bring it closer."
+            size = (
+                f"**The fit is [sparse].** It stops at {kept}, as no other tree would improve it."
+            )
         else:
             size = f"**The limit sets the size:** {value} allowed, {kept} used."
         if selection.equal_weights:
@@ -101,7 +103,7 @@ class Weights(Lesson):
             "the vote.",
             f"**The [roulette wheel] draws pairs by weight.** The heaviest pair has a "
             f"{pair_chance(selection):.1%} chance on each [spin|spins], and the average pair "
-            f"{1 / comb(kept, 2):.1%}. Large bubbles are the pairs that steer the vote.",
+            f"{1 / comb(kept, 2):.1%}. Large bubbles steer the vote.",
         ]
 
     def teaser(self) -> Scene:
@@ -149,23 +151,14 @@ class Weights(Lesson):
         diagram, colour = self.diagram, get_method(self.option).colour
         area = {"sizemode": "area", "sizeref": 2 * _SPINS / _ALL_SPINS_PIXELS**2}
         bubbles = dots("drawn", "Drawn", faded(colour, 0.55), 1, line={"color": colour}, **area)
-        traces = [
-            dots("kept", "Kept pairs", faded(MUTED, 0.6), 3) | {"hovertemplate": HOVER},
-            bubbles | {"hovertemplate": HOVER + "<br>Times drawn: %{customdata[6]}"},
-        ]
+        bubbles["hovertemplate"] = HOVER + "<br>Times drawn: %{customdata[6]}<extra></extra>"
+        kept = dots("kept", "Kept pairs", faded(MUTED, 0.6), 3) | {"type": "scattergl"}
+        kept["hovertemplate"] = HOVER + "<extra></extra>"
         # Room for the pairs that some size keeps, and no more.
-        ever = diagram.among(
-            np.unique(np.concatenate([self.selection(k).members for k in self.values]))
-        )
+        members = np.concatenate([self.selection(size).members for size in self.values])
+        ever = diagram.among(np.unique(members))
         figure = chart(
-            [
-                {
-                    **each,
-                    "type": "scattergl",
-                    "hovertemplate": each["hovertemplate"] + "<extra></extra>",
-                }
-                for each in traces
-            ],
+            [kept, bubbles],
             legend={**LEGEND_ON_TOP, "itemsizing": "constant"},
             xaxis={"title": "Kappa", "range": padded(ever.kappa.min(), ever.kappa.max())},
             yaxis=percent_axis("Mean test error", padded(ever.error.min(), ever.error.max())),
@@ -174,7 +167,7 @@ class Weights(Lesson):
             "roulette",
             figure,
             f"{_SPINS:,} spins of the wheel",
-            "Area shows how often a pair came up. This is our reading of the paper.",
+            "Area: times drawn. Our reading of the paper.",
             6,
             1,
             [self._wheel_frame(size) for size in self.values],

@@ -1,0 +1,112 @@
+import re
+from urllib.parse import parse_qsl, urlparse
+
+import pytest
+from playwright.sync_api import expect
+
+from ensviz.teaching.glossary import GLOSSARY
+from ensviz.teaching.lessons import LESSONS
+from tests.browser.harness import traces, wait_for_panel, wait_for_value
+from tests.teaching.lesson_runs import taught
+
+pytestmark = pytest.mark.browser
+PROJECTOR = {"width": 1280, "height": 720}
+
+
+def query(page):
+    return dict(parse_qsl(urlparse(page.url).query))
+
+
+def wait_for_lesson(page, lesson, revealed):
+    panel = lesson.scene(revealed).panels[0].id
+    meta = {"lesson": lesson.id, "option": lesson.option, "seed": lesson.seed}
+    wait_for_panel(page, panel, **meta, revealed=str(revealed).lower())
+
+
+def expect_all_on_screen(page):
+    for part in page.locator(".lesson, .ev-viewer").all():
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_student_walks_through_all_six_on_a_projector(page):
+    page.set_viewport_size(PROJECTOR)
+    page.goto("/lessons?present=1")
+    for number, name in enumerate(LESSONS, start=1):
+        lesson = taught(name)
+        question, headlines = lesson.question(), lesson.scene(True).headlines
+        wait_for_lesson(page, lesson, revealed=False)
+        expect(page.locator(".lesson .ask")).to_have_text(question.ask)
+        expect(page.locator(".lesson .answer")).to_have_count(0)
+        expect_all_on_screen(page)
+
+        guess = lesson.answers[0]
+        page.get_by_role("button", name=question.answers[guess], exact=True).click()
+        wait_for_lesson(page, lesson, revealed=True)
+        expect(page.locator(".lesson .answer")).to_contain_text(question.because)
+        expect(page.locator(".said")).to_contain_text("✓" if guess == question.right else "✗")
+        expect(page.locator(".ev-headline")).to_have_text(
+            headlines[lesson.values.index(lesson.start)]
+        )
+        expect_all_on_screen(page)
+
+        page.get_by_role("slider").press("Home")
+        expect(page.locator(".ev-headline")).to_have_text(headlines[0])
+        expect(page).to_have_url(re.compile(rf"lesson={name}&.*at={lesson.values[0]}&.*present=1"))
+        if number < len(LESSONS):
+            page.get_by_role("button", name="Next lesson").click()
+
+    # Each lesson is as it was left, until it is started again.
+    page.get_by_text("1 Voting").click()
+    wait_for_lesson(page, taught("voting"), revealed=True)
+    wait_for_value(page, 1)
+    page.get_by_role("button", name="Start again").click()
+    wait_for_lesson(page, taught("voting"), revealed=False)
+
+
+def test_the_controls_change_the_words_and_the_link_shows_the_same_numbers(page):
+    page.goto("/lessons?lesson=3&guess=skip&at=12&present=1")
+    wait_for_value(page, 12)
+    page.locator(".ev-menu select").select_option("epic")
+    wait_for_lesson(page, taught("ratio", "epic"), revealed=True)
+    page.get_by_role("button", name="Seed 0").first.click()
+    lesson = taught("ratio", "epic", seed=1)
+    wait_for_lesson(page, lesson, revealed=True)
+    page.get_by_role("slider").press("ArrowRight")
+    error, full = f"{lesson.error(13):.1%}", f"{lesson.error(100):.1%}"
+    expect(page.locator(".lesson li").first).to_contain_text(f"at 13: {error}")
+    kept = traces(page, "trees")["kept"]["customdata"]
+    assert kept == sorted(lesson.result.selection("epic", 13).members)
+
+    link = page.get_by_role("link", name="Open in the main screen")
+    expect(link).to_have_attribute("href", re.compile("ratio=0.13"))
+    link.click()
+    expect(page.locator(".ev-headline")).to_have_text(
+        re.compile(f"EPIC keeps 13 of 100 trees: test error {error}, .* {full} for all")
+    )
+    assert query(page)["present"] == "1"
+
+    page.get_by_role("link", name="Lessons").click()
+    wait_for_lesson(page, lesson, revealed=True)
+    wait_for_value(page, 13)
+
+
+def test_a_broken_link_says_so_and_terms_explain_themselves(page):
+    page.goto("/lessons?lesson=voting&at=4&option=[x](y)")
+    wait_for_lesson(page, taught("voting"), revealed=False)
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text("at=4 is not usable")
+    expect(alert).to_contain_text("option=[x](y) is not usable")
+    assert query(page) == {"lesson": "voting", "option": "tic-tac-toe", "at": "99", "seed": "0"}
+
+    terms, tip = page.locator(".lesson .term"), page.get_by_role("tooltip")
+    expect(tip).to_have_count(0)
+    terms.first.focus()
+    expect(tip).to_have_text(GLOSSARY["bagging"])
+    page.keyboard.press("Tab")
+    expect(tip).to_have_text(GLOSSARY["test rows"])
+    terms.first.hover()
+    expect(tip).to_have_text(GLOSSARY["bagging"])
+    expect(tip).to_be_in_viewport(ratio=1)
+
+    page.get_by_text("Glossary").click()
+    expect(page.locator(".glossary dd")).to_have_count(len(GLOSSARY))

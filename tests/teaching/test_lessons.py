@@ -1,0 +1,208 @@
+import json
+import re
+from dataclasses import replace
+from itertools import chain, combinations
+from math import comb
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+from sklearn.metrics import cohen_kappa_score
+
+from ensviz.experiment.optimum import optimum_table
+from ensviz.links import from_query, to_query
+from ensviz.pruning.objective import overlap
+from ensviz.summary import headline
+from ensviz.teaching.glossary import GLOSSARY
+from ensviz.teaching.lessons import LESSONS
+from ensviz.teaching.lessons.place import Place
+from ensviz.teaching.lessons.relaxation import every_objective
+from ensviz.teaching.lessons.voting import independent_tally, outvoted
+from ensviz.teaching.lessons.weights import pair_chance
+from ensviz.teaching.lessons.wording import gain, gain_text, to_html
+from ensviz.votes import Selection
+from tests.teaching.lesson_runs import run, taught
+
+EVERY_OPTION = [(name, option) for name, each in LESSONS.items() for option in each.menu.options]
+
+
+@pytest.mark.parametrize(("name", "option"), EVERY_OPTION)
+def test_every_option_has_words_and_a_frame_for_every_step(name, option):
+    lesson = taught(name, option)
+    script, scene = lesson.script(), lesson.scene(revealed=True)
+    question = script.question
+    assert question.right in question.answers
+    texts = [question.setup, question.ask, question.because, *chain(*script.notes.values())]
+    assert not re.search(r"[][*|]|\bnan\b", " ".join(map(to_html, texts)))
+    assert 'class="term"' in to_html(question.setup)
+    steps = len(lesson.values)
+    assert lesson.start in lesson.values
+    assert len(scene.headlines) == len(scene.slider.texts) == steps
+    assert {len(panel.frames) for panel in scene.panels} - {0} == {steps}
+    assert json.loads(scene.pack().text)["menu"]["value"] == option
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("voting", "real"),
+        ("ratio", "line-eigcons"),
+        ("weights", "drawn"),
+        ("relaxation", "found"),
+        ("fooling", "splits"),
+    ],
+)
+def test_the_figure_keeps_the_answer_back_until_the_guess(name, answer):
+    before, after = (
+        {trace.uid for panel in taught(name).scene(revealed).panels for trace in panel.figure.data}
+        for revealed in (False, True)
+    )
+    assert before and answer in after - before
+
+
+def test_the_votes_bars_appear_only_after_the_guess():
+    lesson = taught("diversity")
+    before, after = (lesson.scene(shown).panels[1].figure.data[1].y for shown in (False, True))
+    assert after == (*before, lesson.result.full_score())
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("voting", 7), ("ratio", 57), ("weights", 5), *(("fooling", step) for step in (1, 2, 3, 4))],
+)
+def test_the_link_gives_the_main_screen_the_lessons_numbers(name, value):
+    lesson = taught(name)
+    settings, notes = from_query(to_query(lesson.settings(value)))
+    result = run(settings)
+    main = headline(result, result.outcome(result.lead.id))
+    main += "".join(f" {score:.1%}" for score, _ in result.baselines().values())
+    ours = lesson.scene(True).headlines[lesson.values.index(value)].split("If they")[0]
+    numbers = re.findall(r"\d+\.\d%", ours)
+    assert notes == [] and numbers
+    assert set(numbers) <= set(re.findall(r"\d+\.\d%", main))
+
+
+@pytest.mark.parametrize(("option", "label"), [("eigcons", "EigCons"), ("sdp", "SDP")])
+def test_the_relaxations_numbers_are_those_of_the_optimum_table(option, label):
+    lesson = taught("relaxation", option)
+    table, attempt = optimum_table(run(lesson.settings(7))).set_index("method"), lesson.attempts[7]
+    assert table.loc[label, "objective"] == pytest.approx(attempt.objective)
+    assert table.loc["Exact", "objective"] == pytest.approx(attempt.best)
+    assert table.loc[label, "bound"] == pytest.approx(attempt.bounds["sdp"])
+
+
+def test_independent_voters_follow_the_binomial_law():
+    wrong = np.arange(10)[:, None].repeat(7, axis=1) < 3
+    assert outvoted(independent_tally(wrong)) == pytest.approx(binom.sf(3, 7, 0.3))
+
+
+@pytest.mark.parametrize("data", LESSONS["voting"].menu.options)
+def test_the_orange_rows_are_exactly_the_votes_errors(data):
+    lesson = taught("voting", data)
+    for size, frame in zip(lesson.values, lesson.scene(True).panels[1].frames, strict=True):
+        assert frame["data.0.x"].max() == pytest.approx(lesson.error(size))
+
+
+def test_the_ringed_pair_is_the_one_described():
+    lesson = taught("diversity")
+    kappas = []
+    for side, pair in lesson.picks:
+        fold = side.result.fold
+        both = fold.predictions[fold.split.test][
+            :, [side.pairs.first[pair], side.pairs.second[pair]]
+        ]
+        right = both == fold.truth[fold.split.test, None]
+        assert side.outcomes(pair)[:2] == [right.all(axis=1).mean(), np.mean(np.diff(both) != 0)]
+        assert sum(side.outcomes(pair)) == pytest.approx(1)
+        assert side.pairs.kappa[pair] == pytest.approx(cohen_kappa_score(*both.T))
+        kappas.append(side.pairs.kappa[pair])
+    assert kappas == sorted(kappas)
+
+
+def test_answers_mended_less_answers_spoilt_is_the_fall_in_errors():
+    lesson = taught("ratio")
+    rows = [len(fold.split.test) for fold in lesson.result.folds]
+    mistakes = rows @ lesson.result.curves["eigcons"].scores()
+    mended, spoilt = lesson.changed
+    assert mended - spoilt == pytest.approx(mistakes[-1] - mistakes)
+
+
+def test_the_heaviest_pairs_chance_by_hand():
+    assert pair_chance(Selection.of([0, 1, 2], [1, 3, 2])) == pytest.approx(6 / (6 + 3 + 2))
+
+
+def test_every_set_is_scored_and_ranked_as_by_a_plain_loop():
+    lesson = taught("relaxation")
+    T = overlap(lesson.result.fold.votes("pruning"))
+    plain = np.sort([T[np.ix_(kept, kept)].sum() for kept in combinations(range(20), 4)])
+    values, sizes = every_objective(T)
+    attempt = lesson.attempts[4]
+    np.testing.assert_allclose(np.sort(values[sizes == 4]), plain)
+    assert plain[[0, attempt.rank - 1]] == pytest.approx([attempt.best, attempt.objective])
+    assert attempt.counts.sum() == comb(20, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "right", "words"),
+    [
+        ("diversity", "extra-trees", "bagging", "Diversity is no guarantee"),
+        ("ratio", "random", "rises", "Choosing hurts"),
+        ("weights", "eigcons", "all", "has no favourite"),
+        ("fooling", "balance-scale", "some", "Pruning wins"),
+    ],
+)
+def test_the_words_turn_when_the_result_does(name, option, right, words):
+    lesson = taught(name, option)
+    assert lesson.question().right == right != taught(name).question().right
+    assert words in " ".join(lesson.notes(lesson.start))
+    assert words not in " ".join(taught(name).notes(lesson.start))
+
+
+def test_a_gain_agrees_with_the_printed_figures():
+    assert gain(0.0604, 0.0396) == 2.0
+    assert [gain_text(points) for points in (2.0, 0, -0.4)] == [
+        "gains 2.0 points",
+        "gains nothing",
+        "loses 0.4 points",
+    ]
+
+
+def test_markup_explains_terms_and_escapes_the_rest():
+    html = to_html("**[Trees|member]** <b> [Kappa]")
+    assert html.startswith('<strong><span class="term" tabindex="0"')
+    assert GLOSSARY["member"] in html and GLOSSARY["kappa"] in html and "&lt;b&gt;" in html
+    assert len(set(re.findall(r' id="([^"]+)"', html))) == 2
+
+
+def test_a_saved_link_opens_the_same_place():
+    query = {"lesson": "ratio", "option": "epic", "at": "12", "seed": "3", "guess": "falls"}
+    place, notes = Place.from_query(query)
+    assert (place, notes) == (Place("ratio", "epic", 12, 3, "falls"), [])
+    assert place.to_query() == query
+    assert Place.from_query({"lesson": "3"}) == (Place.start("ratio"), [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("option", "eigcons"),
+        ("at", "2"),
+        ("at", "1.5"),
+        ("at", "²"),
+        ("seed", "-1"),
+        ("seed", str(2**32)),
+        ("seed", "9" * 5000),
+        ("guess", ""),
+    ],
+)
+def test_a_broken_value_falls_back_alone_and_with_a_note(name, text):
+    start = Place.start("voting")
+    good = Place("voting", "diabetes", 7, 2, "none")
+    place, (note,) = Place.from_query(good.to_query() | {name: text})
+    assert place == replace(good, **{name: getattr(start, name)})
+    assert note.startswith(f"The link's {name}=") and len(note) < 100
+
+
+def test_an_unknown_lesson_opens_the_first():
+    place, (note,) = Place.from_query({"lesson": "7", "at": "3"})
+    assert place == Place.start() and "lesson=7" in note
