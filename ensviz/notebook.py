@@ -68,7 +68,7 @@ def _run(data: Data, given: dict[str, Any]) -> Result:
         )
     try:
         settings = Settings(data=dataset.name, **given)
-    except (TypeError, IndexError) as error:
+    except TypeError as error:
         raise InputError(f"A setting has a value of the wrong type: {error}.") from None
     result = run(settings, dataset, cache=_cache, threads=min(4, os.cpu_count() or 1))
     if not result.methods:

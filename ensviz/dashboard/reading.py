@@ -39,7 +39,10 @@ class Reading:
 
     @property
     def target(self) -> str | None:
-        return self.options.target or (self.raw and self.raw.target)
+        """The chosen column, or else our guess."""
+        if self.raw is None or self.options.target in self.raw.columns:
+            return self.options.target
+        return self.raw.target
 
     @property
     def target_fits(self) -> bool:

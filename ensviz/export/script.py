@@ -16,7 +16,8 @@ print(result["headline"])
 for row in result["table"]:
     spread = "" if row["spread"] is None else f" (SD {100 * row['spread']:.1f})"
     score = f"{row['rows']} {row['metric']} {row['score']:.1%}{spread}"
-    print(f"{row['method']}: keeps {round(row['members'], 1):g}, {score}")
+    change = f"{100 * row['change']:+.1f} points from full"
+    print(f"{row['method']}: keeps {round(row['members'], 1):g}, {score}, {change}")
 
 # For the charts: ensviz.plot(data, **settings)["curve"].show()
 """

@@ -33,7 +33,7 @@ def test_downloads_leave_the_charts_and_figures_are_white_in_the_dark(page):
 
     svg = save(page, chart.get_by_role("button", name="as SVG")).read_text("utf-8")
     assert "<image" not in svg
-    assert svg.count('class="point"') == 528 + 45
+    assert svg.count('class="point plotly-customdata"') == 528 + 45
     assert "fill: rgb(255, 255, 255); fill-opacity: 1" in re.search("<rect[^>]*>", svg)[0]
     assert "rgb(232, 235, 240)" not in svg
     with Image.open(save(page, chart.get_by_role("button", name="as PNG"))) as png:

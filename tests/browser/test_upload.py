@@ -85,6 +85,7 @@ def test_hostile_words_stay_text(page):
     assert f"How to read {name}" in shown
     assert f"The class is {hostile.TARGET}." in shown
     check_nothing_rendered()
+    expect(page.locator('button[aria-label="Download as CSV"]')).to_have_css("display", "none")
 
     # The second class is "%{x}", which a hover template would fill in.
     page.mouse.move(*position(page, "feature-0", 1, 3), steps=3)
@@ -95,5 +96,5 @@ def test_hostile_words_stay_text(page):
     member = page.get_by_role("spinbutton", name="Member", exact=True)
     member.fill("0")
     member.press("Enter")
-    expect(page.locator('[data-panel="tree"]')).to_contain_text("@SUM(A1)")
+    expect(page.locator('[data-panel="tree"]')).to_contain_text('<a href="z">z</a>')
     check_nothing_rendered()

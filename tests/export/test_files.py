@@ -166,9 +166,12 @@ def check_script(result, origin, folder, capsys):
     assert {**found, "settings": None} == {**wanted, "settings": None}
     first, *lines = capsys.readouterr().out.splitlines()
     assert first == headline(result, result.outcome(result.lead.id))
-    for line, (method, size, score, *_) in zip(lines, readable_table(result).values, strict=False):
+    for line, (method, size, score, change, _) in zip(
+        lines, readable_table(result).values, strict=False
+    ):
         assert line.startswith(f"{method}: keeps {size}, ")
-        assert line.endswith(f" {score.replace('± ', '(SD ')})")
+        assert f" {score.replace('± ', '(SD ')}), " in line
+        assert float(line.split()[-4]) == float(change.replace("−", "-"))
     return lines
 
 

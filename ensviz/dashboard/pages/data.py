@@ -20,8 +20,12 @@ from ensviz.tables import Dataset, catalogue
 _FIRST_FEATURES, _MOST_FEATURES = 6, 12
 _COLOURS = {"class": "Class", "wrong": "Members wrong"}
 
+# Streamlit's own CSV button would hand a label such as =1+1 to a spreadsheet as a formula.
+_NO_CSV_BUTTON = '<style>button[aria-label="Download as CSV"] { display: none; }</style>'
+
 
 def page() -> None:
+    st.html(_NO_CSV_BUTTON)
     progress = st.container(key="progress").empty()
     with working("Reading", progress):
         upload.read_pending()
@@ -54,9 +58,8 @@ def page() -> None:
 
 
 def _picker() -> None:
-    titles = dict(
-        sorted(((n, e.title) for n, e in catalogue().items()), key=lambda t: t[1].lower())
-    )
+    entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
+    titles = {entry.name: entry.title for entry in entries}
     if (own := state.upload()) is not None:
         titles = {UPLOAD: f"Your file: {own.name}", **titles}
 
@@ -67,7 +70,11 @@ def _picker() -> None:
     st.session_state["data-set"] = state.settings().data
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "Data set", list(titles), format_func=titles.get, key="data-set", on_change=picked
+            "Data set",
+            list(titles),
+            format_func=titles.__getitem__,
+            key="data-set",
+            on_change=picked,
         )
         if st.button("Prune on this data", type="primary", icon=":material/arrow_forward:"):
             st.switch_page(st.session_state["pages"]["prune"])

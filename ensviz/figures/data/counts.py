@@ -64,7 +64,7 @@ def missing_panel(dataset: Dataset) -> Panel:
         yaxis=named_ticks(list(names), 22)
         | {"range": [max(len(worst), 5) - 0.5, -0.5], "ticklabelstandoff": 4},
     )
-    columns, rows = np.count_nonzero(counts), np.count_nonzero(gaps.any(axis=1))
+    columns, rows = int((counts > 0).sum()), int(gaps.any(axis=1).sum())
     caption = f"Gaps in {counted(columns, 'column')} and {counted(rows, 'row')}."
     if columns > len(worst):
         caption += f" The {len(worst)} columns with the most are shown."
