@@ -15,8 +15,8 @@ MOST_MEMBERS = 2000
 
 # Settings with a fixed list of values: id -> the words on the page.
 CHOICES: Mapping[str, Mapping[str, str]] = {
-    "splits": {"six": "All six orders", "one": "A single split"},
-    "prune_on": {"held-out": "Held-out rows", "training": "Training rows"},
+    "splits": {"six": "Six orders", "one": "One split"},
+    "prune_on": {"held-out": "Held-out", "training": "Training"},
     "solver": {"direct": "Direct", "power": "Algorithm 1"},
     "metric": {key: metric.name[0].upper() + metric.name[1:] for key, metric in METRICS.items()},
     "rows": {"test": "Test rows", "pruning": "Pruning rows"},

@@ -142,7 +142,7 @@ def _advanced(settings: Settings, trains: bool) -> None:
     shares = {each: ":".join(map(str, each)) for each in (*_SHARES, settings.shares)}
     if trains:
         _menu("shares", "Training : pruning : test", shares)
-        _choice("prune_on", "Prune on", "With training rows, all but the test rows do both jobs.")
+        _choice("prune_on", "Rows to prune on", "With training rows, all but the test rows do both jobs.")
         learners = {name: LEARNERS[name] for name in learners_for(settings.ensemble)}
         _menu("learner", "Base learner", learners)
         if settings.learner == "tree":

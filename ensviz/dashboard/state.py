@@ -30,7 +30,9 @@ class _Visit:
 
 
 def _visit() -> _Visit:
-    visit: _Visit = st.session_state.setdefault("visit", _Visit())
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = _Visit()
+    visit: _Visit = st.session_state["visit"]
     return visit
 
 

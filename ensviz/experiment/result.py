@@ -62,7 +62,7 @@ class Result:
     @property
     def shown(self) -> Method | None:
         """The method in the diagrams. Unless one is asked for, weights make the two differ."""
-        weighted = [method for method in self.methods if method.weighted]
+        weighted = [method for method in self.methods if method.weighted and not method.own_size]
         return weighted[0] if weighted and self.settings.show not in self.curves else self.lead
 
     @property

@@ -15,7 +15,9 @@ from ensviz.metrics import METRICS
 from ensviz.pruning import Method
 from ensviz.summary import members_word, metric_name, over_splits, sentence_case
 
-_MARKERS_A_LINE = 9
+_MARKERS_A_LINE, _END_MARKER = 8, 14
+_MOST_IN_A_ROW = 7
+_BELOW_LEGEND = 0.8  # of the chart's height
 _BASELINE_DASHES = {FULL: "dash", FAIR: "dashdot"}
 
 
@@ -25,24 +27,25 @@ def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.5) -> Pa
     lines = {method: result.outcomes(method.id) for method in result.methods}
     baselines = result.baselines()
     traces = _band(result, lines)
-    for place, (method, outcomes) in enumerate(lines.items()):
-        traces += _line(result, method, outcomes, place / len(lines))
+    for method, outcomes in lines.items():
+        traces += _line(result, method, outcomes)
     traces += [_baseline(name, score, settings.members) for name, (score, _) in baselines.items()]
     traces += _marks(result)
 
-    scores = [each.score for line in lines.values() for each in line]
-    scores += [score for score, _ in baselines.values()]
+    points = [(each.kept, each.score) for line in lines.values() for each in line]
+    points += [(settings.members, score) for score, _ in baselines.values()]
     marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": sizes[0], "x1": sizes[0]}
     name = sentence_case(metric_name(result))
     chart = figure(
         traces,
+        legend=_legend(result) if len(lines) + len(baselines) <= _MOST_IN_A_ROW else {},
         shapes=[{**marker, "name": "ratio", "line": {"color": INK, "width": 2}, "opacity": 0.7}],
         xaxis={
             "title": f"{members_word(result).capitalize()} kept",
             "range": [1 - settings.members / 100, settings.members * 1.005],
             **({"dtick": 1} if settings.members <= 12 else {}),
         },
-        yaxis={"title": name, "tickformat": ".1~%", "range": padded(min(scores), max(scores))},
+        yaxis={"title": name, "tickformat": ".1~%", "range": _y_range(result, points)},
     )
     return Panel(
         "curve",
@@ -55,6 +58,23 @@ def curve_panel(result: Result, sizes: Sequence[int], height: float = 0.5) -> Pa
         clickable=True,
         painted=["ratio"],
     )
+
+
+def _y_range(result: Result, points: list[tuple[float, float]]) -> list[float]:
+    """Every point, and room for the legend beyond the worst of the larger ensembles."""
+    kept, scores = np.array(points).T
+    low, high = padded(scores.min(), scores.max())
+    right = scores[kept >= result.settings.members / 4]
+    if METRICS[result.settings.metric].higher_is_better:
+        return [min(low, high - (high - right.min()) / _BELOW_LEGEND), high]
+    return [low, max(high, low + (right.max() - low) / _BELOW_LEGEND)]
+
+
+def _legend(result: Result) -> dict[str, Any]:
+    """A short legend goes inside, in the corner for large and poor ensembles."""
+    top = not METRICS[result.settings.metric].higher_is_better
+    corner = {"x": 1, "xanchor": "right", "y": int(top), "yanchor": "top" if top else "bottom"}
+    return {**corner, "orientation": "h"}
 
 
 def _caption(result: Result, fair: bool) -> str:
@@ -105,18 +125,11 @@ def _band(result: Result, lines: dict[Method, list[Outcome]]) -> list[dict[str, 
     ]
 
 
-def _line(
-    result: Result, method: Method, outcomes: list[Outcome], stagger: float
-) -> list[dict[str, Any]]:
+def _line(result: Result, method: Method, outcomes: list[Outcome]) -> list[dict[str, Any]]:
     shown = _until_it_stops(outcomes)
     kept, score, spread = _columns(shown)
     asked = result.curves[method.id].sizes[: len(shown)]
     stops = len(shown) < len(outcomes)
-    # A few markers, staggered between methods, tell the lines apart without colour.
-    every = max(1, round(result.settings.members / _MARKERS_A_LINE))
-    marked = (asked % every == int(stagger * every)) | (method.grid is not None)
-    sizes = np.where(marked, 8, 0)
-    sizes[-1] = 14 if stops else sizes[-1]
     label = for_plotly(method.label)
     plus = " ± %{customdata[1]:.1f}" if len(result.folds) > 1 else ""
     shared = {"legendgroup": method.id, "meta": method.id}
@@ -132,8 +145,9 @@ def _line(
         "marker": {
             "color": method.colour,
             "symbol": method.marker,
-            "size": sizes,
-            "opacity": 1,
+            "size": _END_MARKER if method.own_size else 8,
+            # A few markers, which Plotly staggers, tell the lines apart without colour.
+            "maxdisplayed": 0 if method.grid else _MARKERS_A_LINE,
             "line": {"width": 1.5 if "open" in method.marker else 0},
         },
         "hovertemplate": f"{label} keeps %{{x:.4~r}}: %{{y:.1%}}{plus}<extra></extra>",
@@ -145,7 +159,13 @@ def _line(
         "uid": f"tail-{method.id}",
         "x": [kept[-1], result.settings.members],
         "y": [score[-1], score[-1]],
-        "mode": "lines",
+        "mode": "lines+markers",
+        "marker": {
+            "color": method.colour,
+            "symbol": method.marker,
+            "size": [_END_MARKER, 0],
+            "opacity": 1,
+        },
         "line": {"color": faded(method.colour, 0.6), "dash": "dot", "width": 1.2},
         "hovertemplate": f"{label} stops at {kept[-1]:.3g}: more do not improve its fit<extra></extra>",
         "showlegend": False,

@@ -9,7 +9,6 @@ from ensviz.arrays import Floats, Ints
 from ensviz.diversity import Pairs, Wheel, kuncheva_bound, label_kappa, outcome_kappa
 from ensviz.experiment import Result
 from ensviz.figures.style import INK, MUTED, faded, padded
-from ensviz.summary import metric_name
 from ensviz.votes import Selection
 
 # Past this many members (19,900 pairs) the cloud is counted in bins.
@@ -40,7 +39,6 @@ class Diagram:
         self.x_range = padded(lowest, self.pairs.kappa.max(), 0.04)
         # A weighted pair error can lie anywhere between the two members' own.
         self.y_range = padded(self.errors.min(), self.errors.max(), 0.03, 0.005)
-        self.rows_name = metric_name(result).split()[0]
 
     def among(self, members: Ints) -> Pairs:
         return Pairs.among(members, self.kappa, self.errors)
@@ -61,7 +59,7 @@ class Diagram:
         return {
             "xaxis": {"title": f"Kappa of {of} (1 = alike)", "range": self.x_range},
             "yaxis": {
-                "title": f"{mean} {self.rows_name} error",
+                "title": f"{mean} error",
                 "range": self.y_range,
                 "tickformat": ".1~%",
             },

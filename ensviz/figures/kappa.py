@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from ensviz.escape import for_plotly
 from ensviz.experiment import Result
@@ -11,7 +12,6 @@ from ensviz.figures.diagram import HOVER, Diagram
 from ensviz.figures.scene import Cloud, Frame, FromCloud, Panel, pair_points
 from ensviz.figures.style import HIGHLIGHT, INK, MUTED, faded, figure, message
 from ensviz.pruning import Method, get_method
-from ensviz.summary import members_word
 from ensviz.votes import Selection
 
 # In a binned diagram, selections up to this size (435 pairs) are still drawn pair by pair.
@@ -41,19 +41,15 @@ def diagram_panels(
         "axes": f"diagram {result.dataset.fingerprint} {settings.kappa} {settings.rows}",
     }
     diagram = drawing.diagram
-    where = f"Split {result.split + 1}"
+    how = "a dot a pair. Low is accurate, left is diverse."
     if diagram.binned:
-        how = (
-            f"{where}: {len(diagram.pairs):,} pairs, binned. Darker is more. Low and left is best."
-        )
-    else:
-        how = f"{where}: a dot is a pair. Low is accurate, and left is diverse."
+        how = f"{len(diagram.pairs):,} pairs, binned. Stronger is more."
     weighted = settings.pair_error == "weighted"
     return [
         Panel(
             "standard",
             figure(drawing.standard_traces(), **_layout(diagram.axes())),
-            caption=how,
+            caption=f"Split {result.split + 1}, {settings.rows} rows: {how}",
             frames=_frames(selections, drawing.standard_frame),
             cloud=None if diagram.binned else Cloud(diagram.pairs, diagram.errors),
             **shared,
@@ -61,7 +57,7 @@ def diagram_panels(
         Panel(
             "roulette",
             figure(drawing.roulette_traces(), **_layout(diagram.axes(weighted))),
-            caption="Pairs drawn by weight; area shows how often. Our reading of the paper.",
+            caption="Drawn by weight; area is count. Our reading of the paper.",
             frames=_frames(selections, drawing.roulette_frame),
             **shared,
         ),
@@ -129,13 +125,16 @@ class _Drawing:
             cloud = {
                 **diagram.heatmap(diagram.shades(everyone)),
                 "uid": "all",
+                "name": "All pairs",
+                "showlegend": True,
                 "customdata": diagram.counts(everyone),
                 "hoverinfo": None,
                 "hovertemplate": "%{customdata:,} pairs near kappa %{x:.2f}<extra></extra>",
             }
-            kept["legendgroup"] = "kept"
+            kept |= {"legendgroup": "kept", "showlegend": False}
             kept_bins = diagram.heatmap(diagram.shades(everyone[:0]), colour, 1)
-            extras = [{**kept_bins, "uid": "kept-bins", "legendgroup": "kept"}]
+            named = {"name": "Kept pairs", "showlegend": True}
+            extras = [kept_bins | {"uid": "kept-bins", "legendgroup": "kept", **named}]
         else:
             cloud = _points("all", "All pairs", {"color": faded(MUTED, 0.35), "size": 5}, kind)
             extras = []
@@ -143,9 +142,8 @@ class _Drawing:
 
     def standard_frame(self, selection: Selection) -> Frame:
         diagram, weights = self.diagram, selection.dense(self.m)
-        kept = f"{len(selection):,} {members_word(self.result)}" if len(selection) > 1 else "1"
         frame: dict[str, Any] = {
-            "title": f"Standard kappa-error diagram: {self.method.label} keeps {kept}",
+            "title": f"Standard kappa-error diagram: {self.method.label} keeps {len(selection):,}",
             "layout.annotations.0.text": _ONE_MEMBER if len(selection) == 1 else "",
         }
         if not diagram.binned:
@@ -187,7 +185,11 @@ class _Drawing:
 
     def _lit(self, kind: str, bubble: dict[str, Any] | None = None) -> dict[str, Any]:
         """The pairs of the member that was clicked. In the wheel, frames fill them in."""
-        marker = {"color": HIGHLIGHT, "line": {"color": INK, "width": 0.5}, **(bubble or {"size": 6})}
+        marker = {
+            "color": HIGHLIGHT,
+            "line": {"color": INK, "width": 0.5},
+            **(bubble or {"size": 6}),
+        }
         trace = _points("lit", f"Member {self.member}", marker, kind)
         if self.member is None:
             return trace | {"visible": False, "uid": "unlit"}
@@ -209,8 +211,8 @@ class _Drawing:
                 "type": "contour",
                 "uid": "pin-outline",
                 "name": for_plotly(self.pin_name),
-                "z": diagram.shades(self.pin.members),
-                "contours": {"coloring": "none", "start": 60, "end": 200, "size": 70},
+                "z": gaussian_filter(diagram.shades(self.pin.members).astype(float), 1.2),
+                "contours": {"coloring": "none", "start": 50, "end": 150, "size": 100},
                 "line": {"color": INK, "width": 1},
                 "hoverinfo": "skip",
             }

@@ -24,6 +24,7 @@ _AXIS = {
     "gridcolor": GRID,
     "linecolor": MUTED,
     "zeroline": False,
+    "ticks": "",
     "automargin": True,
     "title": {"standoff": 8, "font": {"size": 14}},
 }

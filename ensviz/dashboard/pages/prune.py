@@ -17,6 +17,8 @@ from ensviz.settings import Settings
 
 def page() -> None:
     state.sync_url()
+    if state.presenting():
+        st.set_page_config(initial_sidebar_state="collapsed")
     controls.sidebar()
     # Fixed places, so that the charts are never moved, which would redraw them from blank.
     progress = st.container(key="progress").empty()

@@ -12,6 +12,7 @@ const CONFIG = {
 // On a touch screen, a drag must scroll the page.
 const TOUCH = window.matchMedia("(pointer: coarse)").matches;
 const NARROW = 560;
+const LEGEND_ON_TOP = { orientation: "h", x: 0, xanchor: "left", y: 1, yanchor: "bottom" };
 let webGlWorks;
 
 function hasWebGl() {
@@ -92,8 +93,10 @@ export class PanelView {
     layout.meta = this.viewer.scene.meta;
     layout.legend = { ...layout.legend, uirevision: "kept" };
     if (TOUCH) layout.dragmode = false;
-    if (layout.width < NARROW && layout.legend.x === undefined && !layout.legend.orientation) {
-      Object.assign(layout.legend, { orientation: "h", x: 0, y: 1, yanchor: "bottom" });
+    // On a phone, a legend beside or across the chart goes above it.
+    const { x, orientation } = layout.legend;
+    if (layout.width < NARROW && (orientation === "h" ? x === 1 : x === undefined)) {
+      Object.assign(layout.legend, LEGEND_ON_TOP);
     }
     if (figure.data.some((trace) => trace.type === "scattergl") && !hasWebGl()) {
       withoutWebGl(figure);

@@ -34,6 +34,7 @@ export class Viewer {
     Object.assign(this, { sceneId: id, text, look, scene: unpack(text, look) });
     const { panels, slider, readouts, menu } = this.scene;
     this.root.style.setProperty("--scale", look.scale ?? 1);
+    this.root.classList.toggle("ev-presenting", look.scale > 1);
     this.slider.use(slider);
     this.step = this.stepFor(value);
     this.useMenu(this.send && menu);
