@@ -64,7 +64,7 @@ def export(folder: Folder, test: str) -> Summary:
 
 
 def print_study(summary: Summary) -> None:
-    _show(tables.describe(summary.study), tables.headline(summary))
+    _show(tables.describe(summary.study), *tables.headline(summary))
     _show(tables.error_table(summary), tables.error_note(summary))
     if not summary.best.empty:
         _show(tables.best_table(summary), tables.BEST_NOTE)

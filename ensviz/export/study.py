@@ -23,6 +23,7 @@ from ensviz.study.results import ABSENT, Record
 from ensviz.study.summary import Summary
 
 _LATEX_MARKS = {"⊕": r"$\oplus$", "⊙": r"$\odot$", "⊖": r"$\ominus$", "±": r"$\pm$"}
+_COMMAND_NOTE = "Give the paths of any files of your own, and --plugin for any method of your own."
 
 
 def results_csv(summary: Summary) -> Iterator[bytes]:
@@ -98,14 +99,14 @@ def report(summary: Summary) -> list[bytes]:
     study = summary.study
     versions = [", ".join(f"{k} {v}" for k, v in each.items()) for each in study.versions]
     sections = [
-        Section("", [tables.headline(summary), tables.describe(study), *study.problems]),
+        Section("", [" ".join(tables.headline(summary)), tables.describe(study), *study.problems]),
         Section("Curves", scene=curves_scene(summary), value=summary.size),
         Section("Errors", [tables.error_note(summary)], table=tables.error_table(summary)),
         Section("Ranks and time", scene=Scene([ranks_panel(summary), timing_panel(summary)])),
         Section(
             "Best ratio", scene=Scene([ratios_panel(summary)]), table=tables.best_table(summary)
         ),
-        Section("To run it again", [study.plan.command(), *versions]),
+        Section("To run it again", [study.plan.command(), _COMMAND_NOTE, *versions]),
     ]
     return [html_page("An ensviz study", sections).encode()]
 

@@ -1,4 +1,4 @@
-"""Studies for a server: queued, and run one at a time in another process at the lowest priority."""
+"""Studies for a server: queued, and run one at a time in another process at low priority."""
 
 import atexit
 import json
@@ -25,6 +25,8 @@ from ensviz.study.workers import Workers, portable
 from ensviz.tables import Dataset
 
 _WORK = "from ensviz.study.background import work; work()"
+# Pages win nine tenths of a contested core. At 19, a study would all but stop on a busy machine.
+_NICE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,11 +206,11 @@ def _spawn() -> "subprocess.Popen[bytes]":
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-        creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0),
+        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
     )
     if sys.platform != "win32":
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+            os.setpriority(os.PRIO_PROCESS, process.pid, max(_NICE, os.nice(0)))
     return process
 
 

@@ -142,13 +142,15 @@ class Plan:
     def command(self) -> str:
         """The command line that runs this study, where the data sets are bundled."""
         words = ["ensviz", "study", *(each.name for each in self.data), "--out", "DIR"]
-        words += ["--trials", str(max(each.trials for each in self.data))]
+        trials = {each.trials for each in self.data}
+        words += ["--trials", str(max(trials))]
         for method in self.ids:
             words += ["--method", method]
         for name, value in self._shared().items():
             if name != "fair" and value != getattr(Settings, name):
                 words += [f"--{name}", str(value)]
-        return shlex.join(words + ["--fair"] * bool(self.fair))
+        remark = f"  # some data sets had only {min(trials)}" if len(trials) > 1 else ""
+        return shlex.join(words + ["--fair"] * bool(self.fair)) + remark
 
     def _shared(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in SHARED}

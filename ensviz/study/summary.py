@@ -10,7 +10,7 @@ from ensviz.arrays import Floats, Ints
 from ensviz.progress import checkpoint
 from ensviz.study.plan import FULL
 from ensviz.study.results import Record, Study
-from ensviz.study.statistics import LEVEL, Ranking, check_test, paired_p, rank
+from ensviz.study.statistics import LEVEL, Ranking, check_test, paired_p, rank, wilcoxon_p
 
 VERDICTS = ("win", "tie", "loss")  # for the reference, as in the paper's Table V
 
@@ -28,7 +28,10 @@ def mean_curve(record: Record, method: str) -> MeanCurve:
     n, sizes = len(by_trial), record.sizes(method)
     band = by_trial.std(axis=0, ddof=min(1, n - 1)) / np.sqrt(n)
     kept = record.kept[:, :, record.methods.index(method)].mean(axis=(0, 1))[sizes - 1]
-    return MeanCurve(sizes, kept, by_trial.mean(axis=0), band)
+    error = by_trial.mean(axis=0)
+    # A sparse method's curve ends where asking for more members changes nothing.
+    end = np.flatnonzero((kept != kept[-1]) | (error != error[-1])).max(initial=-1) + 2
+    return MeanCurve(sizes[:end], kept[:end], error[:end], band[:end])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +99,11 @@ class Summary:
         """The reference's wins, ties and losses against `method`."""
         verdicts = self.table.loc[self.table["method"] == method, "verdict"].tolist()
         return tuple(verdicts.count(each) for each in VERDICTS)
+
+    def across(self, first: str, second: str) -> tuple[int, float]:
+        """On how many data sets `first` has the lower error, and Wilcoxon's p over them all."""
+        gaps = (self.errors[second] - self.errors[first]).round(12).to_numpy()
+        return int((gaps > 0).sum()), wilcoxon_p(gaps)
 
     def mean_errors(self, name: str) -> Floats:
         """(members,) at each size, the mean over the data sets. It must have run on them all."""

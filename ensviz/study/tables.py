@@ -10,9 +10,8 @@ from ensviz.study.summary import Summary
 
 MARKS = {"win": "⊕", "tie": "⊙", "loss": "⊖", "": ""}
 BEST_NOTE = (
-    "The share kept where the mean test error is lowest, then the first and last share within one "
-    "standard error of that. This is hindsight: the test rows pick it, so the error is a little "
-    "too low."
+    "The share kept where the mean test error is lowest, and the range of shares that come within "
+    "one standard error of it. This is hindsight: the test rows pick it, so it flatters."
 )
 
 
@@ -36,19 +35,24 @@ def describe(study: Study) -> str:
     )
 
 
-def headline(summary: Summary) -> str:
-    """The reference against the full ensemble. It needs a finished trial."""
+def headline(summary: Summary) -> tuple[str, str]:
+    """The reference against the full ensemble, then the evidence. It needs a finished trial."""
     name, errors, plan = summary.reference, summary.errors, summary.study.plan
     full = f"{errors[FULL].mean():.1%}"
     if name == FULL or name not in errors:
-        return f"The full ensemble has a mean test error of {full}."
-    wins, ties, losses = summary.tally(FULL)
+        return f"The full ensemble has a mean test error of {full}.", ""
+    wins, _, losses = summary.tally(FULL)
+    ahead, p = summary.across(name, FULL)
+    evidence = (
+        f"It is ahead on {ahead} of {len(errors)} data sets (Wilcoxon {p_text(p)}). Testing each "
+        f"data set alone, it is significantly better on {wins} and worse on {losses}."
+    )
+    if len(errors) == 1:
+        evidence = f"The difference is {'' if wins or losses else 'not '}significant."
     return (
         f"{plan.labels[name]} keeps {round(summary.mean_kept(name), 1):g} of {plan.members} "
-        f"members, with a mean test error of {errors[name].mean():.1%} against {full} for the full "
-        f"ensemble. It is significantly better on {wins} of {counted(len(errors), 'data set')} and "
-        f"worse on {losses}."
-        + (" A tie means that the data cannot tell them apart." if ties == len(errors) else "")
+        f"members: mean test error {errors[name].mean():.1%} against {full} for the full ensemble.",
+        evidence,
     )
 
 
@@ -117,7 +121,7 @@ def ranking_note(summary: Summary) -> str:
     )
     if ranking.sets_needed > n:
         text += (
-            f" With {k} things to compare, no pair can be told apart on fewer than "
+            f" With {k} to rank, no pair can be told apart on fewer than "
             f"{ranking.sets_needed} data sets."
         )
     return text

@@ -12,7 +12,7 @@ import ensviz
 
 def polite(votes, y, size):
     print("chatter that must not be taken for a report")
-    return [0 if os.name != "posix" or os.nice(0) == 19 else 99]
+    return [0 if os.name != "posix" or os.nice(0) >= 10 else 99]
 
 ensviz.register_method("polite", polite)
 """

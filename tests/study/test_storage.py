@@ -116,7 +116,7 @@ def test_a_failing_unit_is_reported_and_the_rest_go_on(tmp_path):
     failed, refused = study.problems
     assert failed.startswith("Failed on a tiny one, trial 0: Too few rows")
     assert refused.startswith("Left out on iris: exact would have to")
-    assert tables.headline(Summary.of(study)).startswith("OO keeps 12 of 40")
+    assert tables.headline(Summary.of(study))[0].startswith("OO keeps 12 of 40")
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,8 @@ def _figures(view: _View) -> None:
 def _beyond(view: _View) -> None:
     st.markdown(
         "The paper's full ensemble never learns from the pruning third, which the pruned ones use. "
-        "The **fair baseline** trains it on both thirds. We also add two sparse, weighted methods."
+        "The **fair baseline** trains it on both thirds. We also add two sparse, weighted methods. "
+        "Auto was designed on half of these data sets, which may flatter it."
     )
     st.markdown("\n".join(f"- {line}" for line in view.get(claims.additions)))
     view.draw("ranks", lambda: Scene([ranks_panel(view.comparison.plain)]))
@@ -156,6 +157,6 @@ def _how(view: _View) -> None:
     comparison = view.comparison
     st.markdown(f"The paper is {published.citation()}. These results come from:")
     st.code(comparison.reproduction.command(), "bash", wrap_lines=True)
-    st.markdown("Nothing was tuned toward the published figures, except as noted. Where we differ:")
+    st.markdown("Bear in mind:")
     st.markdown("\n".join(f"- {line}" for line in comparison.caveats()))
     results.downloads(comparison.corrected)

@@ -17,6 +17,7 @@ from ensviz.figures.study.curves import curves_scene
 from ensviz.figures.study.ranks import ranks_panel
 from ensviz.figures.study.ratios import ratios_panel
 from ensviz.figures.study.timing import timing_panel
+from ensviz.figures.style import BETTER, WORSE, faded
 from ensviz.study import tables
 from ensviz.study.results import Study
 from ensviz.study.summary import Summary
@@ -26,6 +27,10 @@ TEST_HELP = (
     "Splits reuse rows, so a plain paired t-test finds differences that are not there. "
     "Nadeau and Bengio's correction allows for that."
 )
+_TINTS = {
+    tables.MARKS[verdict]: f"background-color: {faded(colour, 0.2)}"
+    for verdict, colour in (("win", BETTER), ("loss", WORSE))
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,10 @@ def show(source: Hashable, study: Study) -> None:
     size = min(asked.get("size", plan.size), plan.members)
     reference = asked.get("reference") if asked.get("reference") in plan.labels else None
     view = _View(source, Summary.of(study, size, reference, asked.get("test", "corrected")))
-    headline = server.cache.fetch(
+    headline, evidence = server.cache.fetch(
         ("study", source, size, reference, view.summary.test), lambda: tables.headline(view.summary)
     )
-    st.markdown(f"##### {for_markdown(headline)}", anchors=False)
+    st.markdown(f"##### {for_markdown(headline)}\n{for_markdown(evidence)}", anchors=False)
     parts = {
         "Curves": _curves,
         "Table": _errors,
@@ -79,10 +84,10 @@ def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
 
 
 def show_table(table: pd.DataFrame) -> None:
-    first, *rest = table.columns
-    columns = {name: st.column_config.TextColumn(alignment="right") for name in rest}
-    columns[first] = st.column_config.TextColumn(pinned=True)
-    st.dataframe(table, hide_index=True, height="content", column_config=columns)
+    """With wins and losses tinted, since their marks are hard to tell apart from afar."""
+    tinted = table.style.map(lambda cell: _TINTS.get(str(cell)[-1:], ""))
+    first = {table.columns[0]: st.column_config.TextColumn(pinned=True)}
+    st.dataframe(tinted, hide_index=True, height="content", column_config=first)
 
 
 def downloads(summary: Summary) -> None:

@@ -19,6 +19,7 @@ _A_PANEL = 12  # data sets
 _ROW_PIXELS = 215
 _GAP = 0.05  # between columns, of the width
 _HOVER = "%{y:.2%} with %{x:.1~f} members"
+_FIRST_SHOWN = 0.05  # smaller shares may be off the top of a chart
 _MARKERS = 5  # on a line, so that colour is not the only cue
 
 
@@ -89,8 +90,8 @@ def _panel(summary: Summary, names: Sequence[str], columns: int, panel_id: str) 
         panel_id,
         figure(traces, legend=LEGEND_ON_TOP, margin={"l": 62, "b": 26}, **layout),
         "Mean test error against size",
-        "Lower is better. A band is one standard error over trials. Sparse methods stand at their "
-        "real size, and the high errors of the smallest sizes are cut off.",
+        "Lower is better. A band is one standard error over trials, and sparse methods stand at "
+        "their real size. The figures under the slider are means over the data sets.",
         height=pixels + 110,
         frames=frames,
     )
@@ -114,7 +115,9 @@ def _traces(summary: Summary, name: str) -> tuple[list[dict[str, Any]], list[flo
             curve = mean_curve(record, method)
             drawn = _point(curve, style) if method in own_size else _line(curve, style)
             lows.append((curve.error - curve.band).min())
-            highs.append(curve.error[curve.sizes >= min(5, plan.members // 5)].max())
+            highs.append(
+                curve.error[curve.sizes >= min(_FIRST_SHOWN * plan.members, curve.sizes[-1])].max()
+            )
         traces += [trace | {"type": "scatter", "legendgroup": method} for trace in drawn]
     return traces, padded(min(lows), max(highs), least=0.002)
 

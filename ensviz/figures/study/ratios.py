@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ensviz.escape import for_plotly
 from ensviz.figures.scene import Panel
 from ensviz.figures.study.looks import look
-from ensviz.figures.style import HIGHLIGHT, LEGEND_ON_TOP, faded, figure
+from ensviz.figures.style import GRID, HIGHLIGHT, LEGEND_ON_TOP, faded, figure
 from ensviz.study.paper.published import ADVISED_RATIOS
 from ensviz.study.summary import Summary
 from ensviz.study.tables import BEST_NOTE
@@ -43,7 +43,11 @@ def ratios_panel(summary: Summary, methods: Sequence[str] | None = None) -> Pane
         "ticktext": [f"{for_plotly(name)} " for name in names],
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
-        "minor": {"tickvals": [row + 0.5 for row in range(len(names))], "showgrid": True},
+        "minor": {
+            "tickvals": [row + 0.5 for row in range(len(names))],
+            "showgrid": True,
+            "gridcolor": GRID,
+        },
     }
     return Panel(
         "ratios",

@@ -2,7 +2,7 @@
 
 from ensviz.figures.scene import Panel
 from ensviz.figures.study.looks import look
-from ensviz.figures.style import LEGEND_ON_TOP, figure
+from ensviz.figures.style import LEGEND_ON_TOP, figure, padded
 from ensviz.study.plan import WHOLE
 from ensviz.study.summary import Summary
 from ensviz.study.tables import keeping
@@ -32,6 +32,7 @@ def timing_panel(summary: Summary) -> Panel:
         across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": error, "y1": error}
         line = {"color": style.colour, "dash": style.dash, "width": 1.2}
         lines.append(across | {"line": line, "name": style.name, "showlegend": True})
+    y_range = padded(errors.min(), errors.max(), share=0.1, least=0.001)
     xaxis = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
     return Panel(
         "timing",
@@ -39,12 +40,12 @@ def timing_panel(summary: Summary) -> Panel:
             traces,
             shapes=lines,
             xaxis=xaxis | {"title": {"text": "Milliseconds to prune one split at every size"}},
-            yaxis={"title": {"text": "Mean test error"}, "tickformat": ".2~%"},
+            yaxis={"title": {"text": "Mean test error"}, "tickformat": ".2~%", "range": y_range},
             legend=LEGEND_ON_TOP,
             showlegend=True,
         ),
         "Error against pruning time",
         f"Lower left is better. Means over the data sets, keeping at most "
         f"{keeping(summary.size, plan.members)}. Times belong to the machine that ran the study.",
-        height=420,
+        height=390,
     )

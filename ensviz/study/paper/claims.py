@@ -45,19 +45,19 @@ def additions(comparison: Comparison) -> list[str]:
     """A sentence on each thing that the paper does not have."""
     ours, summary, lines = comparison.ours, comparison.plain, []
     for name in (each for each in ADDED if each in ours):
-        gaps = (ours["eigcons"] - ours[name]).round(12).to_numpy()
+        ahead, p = summary.across(name, "eigcons")
         lines.append(
             f"{summary.labels[name]}: {ours[name].mean():.1%} with "
             f"{round(summary.mean_kept(name), 1):g} members, against EigCons's "
-            f"{ours['eigcons'].mean():.1%} with {summary.size}. Its error is the lower on "
-            f"{(gaps > 0).sum()} of {len(gaps)} data sets (Wilcoxon {p_text(wilcoxon_p(gaps))})."
+            f"{ours['eigcons'].mean():.1%} with {summary.size}. It is ahead on {ahead} of "
+            f"{len(ours)} data sets (Wilcoxon {p_text(p)})."
         )
     return lines
 
 
 def _beats(comparison: Comparison, rival: str, name: str) -> Claim:
     ours, theirs = (each[rival] - each["eigcons"] for each in (comparison.ours, comparison.theirs))
-    p = wilcoxon_p(ours.round(12).to_numpy())
+    ahead, p = comparison.plain.across("eigcons", rival)
     if p >= LEVEL:
         verdict = OPEN if ours.mean() >= theirs.mean() / 2 else NO
     else:
@@ -66,7 +66,7 @@ def _beats(comparison: Comparison, rival: str, name: str) -> Claim:
         f"Keeping 30%, EigCons beats {name} (Table V).",
         verdict,
         f"It gains {100 * ours.mean():.2f} points (paper: {100 * theirs.mean():.2f}), and is ahead "
-        f"on {(ours > 1e-12).sum()} of {len(ours)} data sets (Wilcoxon {p_text(p)}). Win/tie/loss "
+        f"on {ahead} of {len(ours)} data sets (Wilcoxon {p_text(p)}). Win/tie/loss "
         f"is {tally_text(comparison.plain.tally(rival))} by the plain t-test and "
         f"{tally_text(comparison.corrected.tally(rival))} by the corrected one (paper: "
         f"{tally_text(comparison.their_tally(rival))}).",
@@ -112,8 +112,8 @@ def _best_ratio(comparison: Comparison) -> Claim:
         f"The best ratio is generally from {low:.0%} to {high:.0%} (Figures 1 and 2).",
         _by_share(inside, len(best)),
         f"EigCons's is in that range on {inside} of {len(best)} data sets, and its median is "
-        f"{best['ratio'].median():.0%}. A ratio in that range costs "
-        f"{100 * (np.mean(advised) - best['error'].mean()):.2f} points on average.",
+        f"{best['ratio'].median():.0%}. On average, a ratio in that range is "
+        f"{100 * (np.mean(advised) - best['error'].mean()):.2f} points worse than the best.",
     )
 
 
@@ -132,7 +132,7 @@ def _relaxations(comparison: Comparison) -> list[Claim]:
         Claim(
             "Both relaxations bound the optimum, and SDP's is the tighter (Table I).",
             _by_share(int(ordered.sum()), len(ordered), enough=1),
-            f"So it is in {ordered.sum()} of {len(ordered)} problems. SDP falls short of the "
+            f"It holds in {ordered.sum()} of {len(ordered)} problems. SDP falls short of the "
             f"optimum by {shortfall('sdp')}, and EigCons by {shortfall('eigcons')}.",
         ),
         Claim(

@@ -157,6 +157,8 @@ class Comparison:
             "The paper's arrhythmia, balloons, heart-h and hypothyroid are not bundled. Published "
             "means and counts here are over the data sets that we ran.",
             "Our thirds are stratified, and two splits of a trial share one training.",
+            "Auto's constants were chosen on half of the paper's data sets, so its figures here "
+            "are not an independent test.",
             *(f"On {name}, {why}." for name, why in guessed.items()),
         ]
 

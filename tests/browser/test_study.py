@@ -1,0 +1,55 @@
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from ensviz.study.paper.reproduce import shipped
+from ensviz.study.summary import mean_curve
+from tests.browser.harness import serving, traces, wait_for_panel
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def app(browser, tmp_path_factory):
+    """A server of its own, so that no study lands in the home folder."""
+    with serving(env={"ENSVIZ_STUDIES": str(tmp_path_factory.mktemp("studies"))}) as server:
+        yield server
+
+
+def line(page, method):
+    """On the first data set's chart."""
+    drawn = traces(page, "curves-0").values()
+    return next(each for each in drawn if each["legendgroup"] == method and "name" in each)
+
+
+def test_a_study_fills_in_survives_a_reload_and_can_be_cancelled(page):
+    page.set_default_timeout(240_000)  # a study gives way to everything else on the machine
+    page.goto("/study")
+    page.get_by_role("spinbutton", name="Members").fill("5")
+    page.get_by_role("spinbutton", name="Trials").fill("1000")
+    page.get_by_role("button", name="Run study").click()
+    wait_for_panel(page, "curves-0")
+    page.reload()
+    page.get_by_role("button", name="Cancel").click()
+    done = int(page.get_by_text("Stopped after").inner_text().split()[2])
+    wait_for_panel(page, "curves-0", trials=done)
+    plotted = line(page, "eigcons")["y"]
+
+    page.get_by_role("tab", name="Downloads").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="results.csv").click()
+    rows = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
+    assert len(rows.groupby(["dataset", "trial"])) == done
+    first = rows[(rows["dataset"] == rows["dataset"][0]) & (rows["method"] == "eigcons")]
+    assert plotted == pytest.approx(first.groupby("size")["error"].mean().tolist())
+
+
+def test_the_paper_page_opens_with_the_shipped_results(page):
+    page.goto("/paper")
+    expect(page.get_by_text("Of 10 claims")).to_be_visible()
+    page.get_by_role("tab", name="Figures 1 and 2").click()
+    wait_for_panel(page, "curves-0")
+    expected = mean_curve(shipped().study.records["autos"], "eigcons").error
+    assert line(page, "eigcons")["y"] == pytest.approx(expected.tolist())

@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from ensviz.dashboard.server import server
+from ensviz.dashboard.studies import running
+
+SAMPLE = Path(__file__).parents[1] / "study" / "samples" / "format-1.zip"
+
+
+def opened(name, **state):
+    app = AppTest.from_string(f"from ensviz.dashboard.pages.{name} import page\npage()")
+    for key, value in state.items():
+        app.session_state[key] = value
+    return app.run(timeout=60)
+
+
+def press(app, label):
+    return next(each for each in app.button if each.label == label).click().run(timeout=60)
+
+
+def headline(app):
+    return [each.value for each in app.markdown if "mean test error" in each.value]
+
+
+def test_a_finished_study_opens_and_a_bad_one_leaves_it_there():
+    app = opened("study")
+    app.text_input[0].set_value(str(SAMPLE))
+    assert "EigCons keeps 1 of 3" in headline(press(app, "Open"))[0]
+    app.file_uploader[0].set_value(("bad.zip", b"not a zip", "application/zip"))
+    assert "not an ensviz study" in press(app, "Open").error[0].value
+    assert headline(app)
+    for tab in ("Table", "Best ratio", "Ranks", "Time"):
+        app.session_state["study-tabs"] = tab
+        assert not app.run(timeout=60).exception
+        assert bool(app.dataframe) == (tab in ("Table", "Best ratio"))
+
+
+def test_a_class_names_no_path_and_is_told_its_limits(monkeypatch):
+    monkeypatch.setattr(server, "classroom", True)
+    app = opened("study")
+    assert not app.text_input
+    assert any("one study at a time" in each.value for each in app.caption)
+    app.multiselect[0].set_value(["letter", "mfeat-factors"])
+    app.number_input[0].set_value(10)
+    assert "this server allows" in press(app, "Run study").error[0].value
+    assert not any(running.background().root.iterdir())
+
+    app.file_uploader[0].set_value((SAMPLE.name, SAMPLE.read_bytes(), "application/zip"))
+    assert headline(press(app, "Open"))
+    app.query_params["study"] = ".."
+    assert "no study" in app.run().warning[0].value
+
+
+@pytest.mark.parametrize(
+    ("tab", "tables"), [("Tables I to III", 2), ("Table V", 1), ("Beyond the paper", 0)]
+)
+def test_the_paper_pages_tabs(tab, tables):
+    app = opened("paper", **{"paper-tabs": tab})
+    assert not app.exception
+    assert len(app.dataframe) == tables
