@@ -60,6 +60,12 @@ def test_a_continuous_target_gets_an_offer_to_cut_it():
     rerun(app.selectbox("reading-target").set_value("price"))
     assert "looks continuous" in app.warning[0].value
     assert visit(app).upload.y.name == "class"
+    assert press(app, "Undo").selectbox("reading-target").value == "class"
+    rerun(app.selectbox("reading-target").set_value("price"))
+    assert len(visit(press(app, "Each number is a class")).upload.classes) == TABLE.price.nunique()
+    rerun(app.number_input("reading-cut").set_value(2))
+    assert len(visit(app).upload.classes) == 2
+    rerun(app.number_input("reading-cut").set_value(None))
     press(app, "Cut into 4 classes")
     assert visit(app).upload.y.value_counts().tolist() == [10] * 4
     assert visit(app).origin.options == ReadOptions(target="price", cut=4)

@@ -68,12 +68,15 @@ def wrong_votes(folds: Sequence[Fold], rows: Ints) -> tuple[Ints, Ints]:
 
 def class_panel(dataset: Dataset, projection: Projection) -> Panel:
     codes, traces = dataset.codes[projection.rows], []
-    for code, label in enumerate(dataset.classes):
+    # The largest class is drawn first, so that it hides no other.
+    for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
+        label = dataset.classes[code]
         # Once the colours come round again, they meet other shapes.
         symbol = _SYMBOLS[(code + code // len(CLASS_COLOURS)) % len(_SYMBOLS)]
         marker = {"color": faded(class_colour(code), 0.8), "symbol": symbol}
         hover = f"Row %{{customdata}}: {for_plotly(label)}"
-        traces.append(_dots(projection, codes == code, marker, hover) | {"name": tick(label)})
+        legend = {"name": tick(label), "legendrank": code}
+        traces.append(_dots(projection, codes == code, marker, hover) | legend)
     caption = "Where classes mix, members will tend to err, though two dimensions hide much."
     return _panel(dataset, projection, traces, "class", caption)
 
