@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ensviz.dashboard import state
 from ensviz.dashboard.server import server
@@ -59,20 +60,29 @@ def _section(title: str, fill: Callable[[], None]) -> None:
             fill()
 
 
+def data_titles() -> dict[str, str]:
+    """What a visitor can pick: their own file, then the bundled sets by title."""
+    entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
+    upload = state.upload()
+    own = {} if upload is None else {UPLOAD: f"Your file: {upload.name}"}
+    return own | {entry.name: entry.title for entry in entries}
+
+
+def alert(place: DeltaGenerator, *sentences: str) -> None:
+    """Show what was wrong with the link or the last change, and any further `sentences`."""
+    if said := [*state.notices(), *sentences]:
+        place.warning("  \n".join(map(for_markdown, said)))
+
+
 def _data_set() -> None:
-    titles = {
-        name: entry.title
-        for name, entry in sorted(catalogue().items(), key=lambda item: item[1].title.lower())
-    }
-    if (upload := state.upload()) is not None:
-        titles = {UPLOAD: f"Your file: {upload.name}", **titles}
-    _menu("data", "Data set", titles)
+    _menu("data", "Data set", data_titles())
     dataset = state.dataset()
     columns = "members" if dataset.holds_votes else "features"
     rows, features = dataset.X.shape
     about = catalogue().get(state.settings().data)
     st.caption(
-        f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes",
+        f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes"
+        + ("" if about else ". This page's link does not hold your file."),
         help=about and for_markdown(about.description),
     )
     if not state.presenting():
@@ -142,7 +152,11 @@ def _advanced(settings: Settings, trains: bool) -> None:
     shares = {each: ":".join(map(str, each)) for each in (*_SHARES, settings.shares)}
     if trains:
         _menu("shares", "Training : pruning : test", shares)
-        _choice("prune_on", "Rows to prune on", "With training rows, all but the test rows do both jobs.")
+        _choice(
+            "prune_on",
+            "Rows to prune on",
+            "With training rows, all but the test rows do both jobs.",
+        )
         learners = {name: LEARNERS[name] for name in learners_for(settings.ensemble)}
         _menu("learner", "Base learner", learners)
         if settings.learner == "tree":

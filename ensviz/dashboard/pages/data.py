@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from ensviz.dashboard import state, upload, viewer
+from ensviz.dashboard import controls, state, upload, viewer
 from ensviz.dashboard.server import server
 from ensviz.dashboard.work import experiment, working
 from ensviz.errors import InputError
@@ -14,18 +14,13 @@ from ensviz.figures.data.counts import balance_panel, missing_panel
 from ensviz.figures.data.features import distribution_panels, how_to_read, most_telling
 from ensviz.figures.data.projection import class_panel, project, wrong_panel
 from ensviz.figures.scene import Packed, Scene
-from ensviz.links import UPLOAD
 from ensviz.tables import Dataset, catalogue
 
 _FIRST_FEATURES, _MOST_FEATURES = 6, 12
 _COLOURS = {"class": "Class", "wrong": "Members wrong"}
 
-# Streamlit's own CSV button would hand a label such as =1+1 to a spreadsheet as a formula.
-_NO_CSV_BUTTON = '<style>button[aria-label="Download as CSV"] { display: none; }</style>'
-
 
 def page() -> None:
-    st.html(_NO_CSV_BUTTON)
     progress = st.container(key="progress").empty()
     with working("Reading", progress):
         upload.read_pending()
@@ -33,8 +28,7 @@ def page() -> None:
     dataset = state.dataset()
     # Fixed places, so that the charts are never moved, which would redraw them from blank.
     alerts, top, reading = st.empty(), st.container(), st.container()
-    if state.notices():
-        alerts.warning("  \n".join(map(for_markdown, state.notices())))
+    controls.alert(alerts)
     about, uploader = top.columns([3, 2], gap="large")
     with about:
         _picker()
@@ -58,10 +52,7 @@ def page() -> None:
 
 
 def _picker() -> None:
-    entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
-    titles = {entry.name: entry.title for entry in entries}
-    if (own := state.upload()) is not None:
-        titles = {UPLOAD: f"Your file: {own.name}", **titles}
+    titles = controls.data_titles()
 
     def picked() -> None:
         upload.drop_failure()

@@ -1,7 +1,6 @@
 """The main screen: the curves and both kappa-error diagrams, under one live slider."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ensviz.dashboard import controls, details, state, viewer
 from ensviz.dashboard.work import experiment, working
@@ -32,9 +31,9 @@ def page() -> None:
             result = experiment(settings, dataset, wait_for=waited.get(settings, ()))
             scene = _scene(result)
     except InputError as error:
-        _alert(alerts, [*state.notices(), str(error)])
+        controls.alert(alerts, str(error))
         return
-    _alert(alerts, [*state.notices(), *result.refusals.values()])
+    controls.alert(alerts, *result.refusals.values())
     with charts:
         viewer.show(scene, "live", result.settings.size, lambda event: _follow(result, event))
     with below:
@@ -61,11 +60,6 @@ def _scene(result: Result) -> Packed:
     return viewer.cached(
         ("live", result.key("ratio"), scene_sizes(result)), lambda: live_scene(result)
     )
-
-
-def _alert(place: DeltaGenerator, sentences: list[str]) -> None:
-    if sentences:
-        place.warning("  \n".join(map(for_markdown, sentences)))
 
 
 def _follow(result: Result, event: viewer.Event) -> None:
