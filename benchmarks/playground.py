@@ -27,12 +27,13 @@ _SWEEP = """async () => {
     const viewer = input.closest(".ev-viewer");
     const frame = () => new Promise(requestAnimationFrame);
     const times = [];
-    for (let value = +input.min + 1; value <= +input.max; value++) {
-        const before = viewer.dataset.value;
+    const stride = Math.ceil((input.max - input.min) / 25);
+    for (let value = +input.min + 1; value <= +input.max; value += stride) {
+        const before = viewer.dataset.shown;
         const start = performance.now();
         input.value = value;
         input.dispatchEvent(new Event("input"));
-        while (viewer.dataset.value === before) await frame();
+        while (viewer.dataset.shown === before) await frame();
         await frame();
         times.push(performance.now() - start);
     }

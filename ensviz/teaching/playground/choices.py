@@ -79,7 +79,7 @@ class Choices:
 
     def changed(self, **changes: Any) -> "Choices":
         """Other trees have other pairs, and another view or method starts from its first step."""
-        if replace(self, **{**changes, "pair": None}).trees != self.trees:
+        if replace(replace(self, pair=None), **changes).trees != self.trees:
             changes.setdefault("pair", None)
         if changes.keys() & {"view", "method"}:
             changes.setdefault("step", 0)

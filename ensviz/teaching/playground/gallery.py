@@ -25,7 +25,12 @@ def gallery_panel(world: World, selections: Sequence[Selection], height: float) 
     errors = fold.errors("pruning")
     rows = int(np.ceil(np.sqrt(m / _WIDTH_TO_HEIGHT)))
     x, y = np.divmod(np.argsort(ranking(-errors)), rows)
-    centred = {"xanchor": "center", "yanchor": "middle", "sizex": _DROPPED, "sizey": _DROPPED}
+    centred: dict[str, Any] = {
+        "xanchor": "center",
+        "yanchor": "middle",
+        "sizex": _DROPPED,
+        "sizey": _DROPPED,
+    }
     tiles = [
         placed(member_picture(world, t, 0.9), x=x[t], y=y[t], opacity=_DIMMED, **centred)
         for t in range(m)

@@ -125,8 +125,9 @@ class _Story:
 
     def _box(self, **height: Any) -> dict[str, Any]:
         """A frame round the kept."""
+        line = {"color": INK, "width": 2}
         tall = height or {"yref": "paper", "y0": 0, "y1": 1}
-        return {"x0": -0.5, "x1": self.k - 0.5, "line": {"color": INK, "width": 2}, **tall}
+        return {"x0": -0.5, "x1": self.k - 0.5, "line": line, "visible": False, **tall}
 
     def errors(self, stages: list[_Stage]) -> Panel:
         wrong = self.votes.wrong[ranking(self.votes.wrong.sum(axis=1))].astype(np.uint8)
@@ -217,7 +218,7 @@ class _Story:
             return patch(0, x=past, y=gaps[past]) | patch(1, x=past[-1:], y=gaps[past[-1:]])
 
         now = {"color": HIGHLIGHT, "size": 11, "line": {"color": PAPER, "width": 1}}
-        decades = padded(*np.log10([gaps.min(), gaps.max()]), least=0.5)
+        decades = padded(np.log10(gaps.min()), np.log10(gaps.max()), least=0.5)
         chart = figure(
             [
                 {"mode": "lines+markers", "line": {"color": self.world.method.colour, "width": 2}},
@@ -247,7 +248,6 @@ def _waiting(text: str) -> dict[str, Any]:
         "layout.annotations.0.font.color": MUTED,
         "layout.xaxis.visible": False,
         "layout.yaxis.visible": False,
-        "layout.shapes": [],
         "caption": "",
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ensviz.arrays import Bools, Floats, Ints
 from ensviz.figures.scene import Panel, Readout, Scene
-from ensviz.figures.style import INK, MUTED, figure, padded
+from ensviz.figures.style import HIGHLIGHT, INK, MUTED, figure, padded
 from ensviz.pruning import get_method
 from ensviz.pruning.greedy_steps import (
     Rule,
@@ -122,7 +122,7 @@ def ordering_scene(world: World) -> Scene:
         readouts=[
             Readout("Pruning error", MUTED, [f"{world.error(n, 'pruning'):.1%}" for n in sizes]),
             Readout("Test error", colour, [f"{world.error(n):.1%}" for n in sizes]),
-            Readout("Picked", LIT["color"], [_listed(picks[:n]) for n in sizes]),
+            Readout("Picked", HIGHLIGHT, [_listed(picks[:n]) for n in sizes]),
         ],
     )
 
