@@ -7,6 +7,12 @@ GLOSSARY: dict[str, str] = {
         "Training each member on its own random resample of the training rows, "
         "so that the members make different mistakes."
     ),
+    "random forest": "Bagging in which each branch of a tree may use only a few random features.",
+    "extra trees": "Trees that branch on a few random features, cutting them at random values.",
+    "adaboost": (
+        "Trains members in turn, each concentrating on the rows that those before it got wrong. "
+        "Its vote is weighted."
+    ),
     "pruning": "Keeping some members of a trained ensemble and dropping the rest.",
     "pruning ratio": "The share of the members that are kept: 30 of 100 is a ratio of 30%.",
     "training rows": "The rows that the members learn from.",
@@ -56,10 +62,6 @@ GLOSSARY: dict[str, str] = {
         "so that it has used as many rows as the pruned one."
     ),
     "standard deviation": "How far values typically lie from their mean.",
-    "standard error": (
-        "How far a mean typically lies from the mean of endless repeats. "
-        "Four times the repeats halve it."
-    ),
     "percentage point": "The unit of a difference between percentages: 25% to 22% is 3 points.",
     "objective": (
         "What EigCons, SDP and exact search minimise: the kept members' errors on the pruning "
@@ -68,6 +70,14 @@ GLOSSARY: dict[str, str] = {
     "relaxation": (
         "An easier problem made by loosening a rule: here, letting a member be partly kept. "
         "Its answer is then rounded to a real choice of members."
+    ),
+    "eigcons": (
+        "A pruning method that seeks members that err seldom, and on different rows. "
+        "Its relaxation lets a member's score be any number."
+    ),
+    "sdp": (
+        "Semidefinite programming: a slower and tighter relaxation of EigCons's problem, "
+        "whose scores stay between 0 and 1."
     ),
     "lower bound": (
         "A value that no choice of members can go below. "

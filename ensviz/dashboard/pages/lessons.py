@@ -157,7 +157,7 @@ def _footer() -> None:
     terms = st.expander("Glossary", key="glossary", on_change="rerun")
     if terms.open:
         entries = (
-            f"<dt>{to_html(term.replace('f1', 'F1'))}</dt><dd>{to_html(meaning)}</dd>"
+            f"<dt>{to_html(term)}</dt><dd>{to_html(meaning)}</dd>"
             for term, meaning in sorted(GLOSSARY.items())
         )
         terms.html(f"<dl class='glossary'>{''.join(entries)}</dl>")

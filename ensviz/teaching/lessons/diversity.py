@@ -85,12 +85,12 @@ class Diversity(Lesson):
         return Question(
             f"Two [ensembles|ensemble] of {_MEMBERS} trees learn to tell 11 vowels apart. A tree "
             f"from [bagging] errs on {bagging.tree_error:.1%} of the [test rows], and one from its "
-            f"rival on {rival.tree_error:.1%}. The [kappa-error diagram] also shows how alike the "
-            "trees are.",
+            f"rival, [{rival.name}], on {rival.tree_error:.1%}. The [kappa-error diagram] "
+            "also shows how alike the trees are.",
             "Which ensemble's vote errs less?",
             self._answers("Bagging", rival.name, "They tie"),
             by_sign(lead, "rival", "level", "bagging"),
-            f"{rival.name} errs on {rival.vote_error:.1%}, and bagging on "
+            f"The rival's vote errs on {rival.vote_error:.1%}, and bagging's on "
             f"{bagging.vote_error:.1%}.",
         )
 
@@ -138,7 +138,7 @@ class Diversity(Lesson):
 
     def _diagram(self) -> Panel:
         traces = [
-            dots(f"cloud-{index}", side.name, faded(colour, 0.45), 5)
+            dots(f"cloud-{index}", side.name, faded(colour, 0.55), 5)
             | {"x": side.pairs.kappa, "y": side.pairs.error}
             for index, (side, colour) in enumerate(zip(self.sides, _COLOURS, strict=True))
         ]

@@ -153,13 +153,14 @@ class Fooling(Lesson):
             "showlegend": False,
         }
         splits = dots("splits", "One split", INK, 8, opacity=0.75)
-        every = [0, *(points for each in self.reports for points in each.gains)]
+        # The same both ways, so that the axis does not give the answer away.
+        reach = max(abs(points) for each in self.reports for points in each.gains)
         figure = chart(
             [bars, splits | {"hovertemplate": "One split: %{x:+.1f} points<extra></extra>"}],
             showlegend=False,
             xaxis={
                 "title": "Points of error saved",
-                "range": padded(min(*every, -1), max(every)),
+                "range": padded(-reach, reach),
                 "zeroline": True,
                 "zerolinecolor": MUTED,
             },

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Relaxation(Lesson):
     id = "relaxation"
     name = "Relaxation"
     title = "Hard problems and relaxations"
-    task = "Switch to SDP: do its scores lie closer to 0 and 1?"
+    task = "Switch to SDP, and compare its scores and its bound."
     menu = Menu("Method", {"eigcons": "EigCons", "sdp": "SDP"}, "eigcons")
     values = range(2, 17)
     start = 8
@@ -101,7 +102,7 @@ class Relaxation(Lesson):
         sets, rank = comb(_MEMBERS, self.start), self.attempts[self.start].rank
         return Question(
             f"There are {sets:,} ways to keep {self.start} of {_MEMBERS} trees. Each has an "
-            f"[objective]: lower is better. Exact search tries them all. {self._label} solves an "
+            f"[objective]: lower is better. Exact search tries them all. [{self._label}] solves an "
             "easier problem, a [relaxation], and rounds the answer.",
             f"Where does {self._label}'s set of {self.start} rank?",
             self._answers("In the best 1%", "In the best quarter", "Lower than that"),
@@ -119,7 +120,7 @@ class Relaxation(Lesson):
             f"**Relax, then round.** Let trees be partly kept, then keep the {value} with the "
             f"highest scores. They include {shared} of the best set's {value}.",
             f"**A [relaxation] also gives a [lower bound]:** {attempt.bounds['eigcons']:.2f} from "
-            f"EigCons and {attempt.bounds['sdp']:.2f} from the slower SDP. The true best is "
+            f"[EigCons] and {attempt.bounds['sdp']:.2f} from the slower [SDP]. The true best is "
             f"{attempt.best:.2f}.",
         ]
 
@@ -222,7 +223,7 @@ def _scores_frame(attempt: Attempt) -> Frame:
     order = np.argsort(-attempt.scores, kind="stable")
     kept, scores = np.isin(order, attempt.kept), attempt.scores[order]
     above = np.maximum(scores, 0) + 0.07
-    frame = {}
+    frame: dict[str, Any] = {}
     parts = (kept, scores), (~kept, scores), (np.isin(order, attempt.best_kept), above)
     for trace, (shown, heights) in enumerate(parts):
         columns = {"x": np.arange(len(order)), "y": heights, "customdata": order}

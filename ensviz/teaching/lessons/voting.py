@@ -89,11 +89,11 @@ class Voting(Lesson):
         early, late = gain(one, few), gain(few, most)
         return [
             f"**A vote outvotes scattered mistakes.** Going from 1 tree to {_FEW} "
-            f"{gain_text(early)}.",
+            f"{gain_text(early).replace('points', '[points|percentage point]')}.",
             f"**{by_sign(early - late, 'Then it levels off', 'It goes on', 'It goes on')}.** "
             f"Adding {_MOST - _FEW} more {gain_text(late)}.",
-            "**Trees share their mistakes,** as they learn from the same [training rows]. Where "
-            "most trees err, more of the same cannot help. An [ensemble] needs [diversity].",
+            "**Trees share their mistakes:** they have the same [training rows], and some rows "
+            "are hard for all. More of the same cannot fix that. An [ensemble] needs [diversity].",
         ]
 
     def teaser(self) -> Scene:
@@ -146,7 +146,7 @@ class Voting(Lesson):
             ],
             shapes=[{**half, "line": {"color": MUTED, "width": 1.5}}],
             annotations=[{**label, "text": "Half the trees"}],
-            xaxis=percent_axis("Test rows, hardest first", [0, 1]),
+            xaxis=percent_axis("Test rows, hardest first", [0, 1.02], dtick=0.25),
             yaxis=percent_axis("Trees that are wrong", [0, 1.02], dtick=0.25),
         )
         caption = "Dashed: if the trees erred independently."

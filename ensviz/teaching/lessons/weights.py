@@ -17,7 +17,7 @@ from ensviz.teaching.lessons.wording import counted
 from ensviz.votes import Selection
 
 _MEMBERS, _SPINS = 100, 1000
-_ALL_SPINS_PIXELS = 200  # the width of a pair that wins every spin
+_ALL_SPINS_PIXELS = 150  # the width of a pair that wins every spin
 
 
 def pair_chance(selection: Selection) -> float:
@@ -30,7 +30,7 @@ class Weights(Lesson):
     id = "weights"
     name = "Weights"
     title = "Weights and the roulette wheel"
-    task = "Allow only 5 trees. Then compare EigCons, whose weights are equal."
+    task = "Allow only 10 trees. Then compare EigCons, whose weights are equal."
     menu = Menu(
         "Method",
         {name: get_method(name).label for name in ("cs-omp", "cs-pfp", "eigcons")},
@@ -90,6 +90,8 @@ class Weights(Lesson):
             )
         else:
             size = f"**The limit sets the size:** {value} allowed, {kept} used."
+        if kept == 2:
+            return [size, "**Two trees make one pair,** so it wins all the [spins]."]
         if selection.equal_weights:
             return [
                 size,
