@@ -78,7 +78,7 @@ class Ratio(Lesson):
         best = min(self.values, key=self.error)
         return [
             f"**{lead} at {value}:** {chosen:.1%}, against {first:.1%} for the first {value}.",
-            "**Trees that err together can outvote the rest.** Dropping some tips close votes: "
+            "**Trees that err together can outvote the rest.** Pruning can turn such votes: "
             f"over 6 [splits|split], it mends {counted(mended, 'answer')} and spoils {spoilt}.",
             f"**The curve is lowest at {best},** but we saw that on the [test rows]. Choose a "
             "[pruning ratio] beforehand, or from the [pruning rows].",
@@ -104,7 +104,7 @@ class Ratio(Lesson):
 
     def _curve(self) -> Panel:
         panel = curve_panel(self.result, self.values, height=1)
-        panel.figure.update_layout(legend=LEGEND_ON_TOP)
+        panel.figure.layout.legend = LEGEND_ON_TOP
         caption = "Mean of 6 splits. Band: ± 1 standard deviation."
         return replace(
             panel, title="Error against size", caption=caption, span=7, clickable=False, axes=""
