@@ -11,6 +11,7 @@ from ensviz.ensembles import estimate_seconds
 from ensviz.pruning.custom import own_methods
 from ensviz.study.folder import Folder
 from ensviz.study.plan import Plan
+from ensviz.study.results import Record
 from ensviz.study.unit import package_versions, run_unit
 from ensviz.study.workers import Failure, Workers
 from ensviz.tables import Dataset
@@ -57,9 +58,9 @@ def run_study(
     """Store each missing unit as it finishes. Failures go in the manifest, to be tried again."""
     study, total = folder.begin(plan), len(plan.units)
     data = {dataset.name: dataset for dataset in datasets}
-    own = list(own_methods(plan.ids).values())
+    own, versions = list(own_methods(plan.ids).values()), package_versions()
     tasks = {
-        (name, trial): partial(run_unit, plan, data[name], trial, own, package_versions())
+        (name, trial): partial(_timed, partial(run_unit, plan, data[name], trial, own, versions))
         for name, trial in plan.units
         if folder.unit(plan, name, trial) is None
     }
@@ -75,9 +76,17 @@ def run_study(
                 study = replace(study, failures={**study.failures, **failure})
                 folder.describe(study)
             else:
-                folder.store(name, trial, outcome)
+                record, took = outcome
+                folder.store(name, trial, record)
+                if not spent:  # starting the workers took time that will not recur
+                    start = time.monotonic() - took
             left[name] -= 1
             spent += costs[name]
             to_come = sum(costs[each] * count for each, count in left.items())
             seconds = (time.monotonic() - start) * to_come / spent
             report(Progress(total - left.total(), total, seconds))
+
+
+def _timed(unit: Callable[[], Record]) -> tuple[Record, float]:
+    start = time.monotonic()
+    return unit(), time.monotonic() - start

@@ -54,6 +54,6 @@ def _record(result: Result, trial: int, core_share: float) -> Record:
         wrong[:, place, curve.sizes - 1] = np.rint(curve.scores() * tested[:, None])
         kept[:, place, curve.sizes - 1] = curve.kept
         seconds[place] = round(np.mean([path.seconds for path in curve.paths]) * core_share, 6)
-    arrays = (np.array(trial), tested, whole, wrong, kept, seconds)
-    trials, tested, whole, wrong, kept, seconds = (each[None] for each in arrays)
-    return Record(methods, trials, tested, whole, wrong, kept, seconds, dict(result.refusals))
+    counts = (each[None] for each in (np.array(trial), tested, whole, wrong, kept))
+    arrays = dict(zip(("trials", "tested", "whole", "wrong", "kept"), counts, strict=True))
+    return Record(methods, seconds=seconds[None], refusals=dict(result.refusals), **arrays)

@@ -118,7 +118,9 @@ def _on_cluster(
     client = _connect(address)
     from distributed import KilledWorker, as_completed
 
-    waiting, keys, running = iter(tasks.items()), {}, as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+    waiting = iter(tasks.items())
+    keys: dict[Any, K] = {}  # by future
+    running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
 
     def top_up() -> None:
         # Only a few tasks are out at a time, so memory is flat and workers may join later.

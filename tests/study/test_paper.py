@@ -76,6 +76,7 @@ def test_the_smallest_rerun_can_be_compared(rerun):
     table = comparison.table_5(comparison.plain).set_index("Data set")
     assert table.loc["wine", "Bagging, paper"] == "13.44 ⊕"
     assert table.loc["wine", "EigCons, ours"] == f"{100 * comparison.ours['eigcons']['wine']:.2f}"
+    assert {each.verdict for each in claims.claims(comparison)[:8]} == {claims.OPEN}
     texts = [each.evidence for each in claims.claims(comparison)]
     assert "nan" not in " ".join([*texts, str(comparison.table_1()), *claims.additions(comparison)])
 

@@ -156,7 +156,7 @@ def _beyond(view: _View) -> None:
 def _how(view: _View) -> None:
     comparison = view.comparison
     st.markdown(f"The paper is {published.citation()}. These results come from:")
-    st.code(comparison.reproduction.command(), "bash", wrap_lines=True)
+    st.code(comparison.reproduction.command(), None, wrap_lines=True)
     st.markdown("Bear in mind:")
     st.markdown("\n".join(f"- {line}" for line in comparison.caveats()))
     results.downloads(comparison.corrected)

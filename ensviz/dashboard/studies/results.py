@@ -27,6 +27,7 @@ TEST_HELP = (
     "Splits reuse rows, so a plain paired t-test finds differences that are not there. "
     "Nadeau and Bengio's correction allows for that."
 )
+_CLASSROOM_ROWS = 1_000_000
 _TINTS = {
     tables.MARKS[verdict]: f"background-color: {faded(colour, 0.2)}"
     for verdict, colour in (("win", BETTER), ("loss", WORSE))
@@ -91,7 +92,11 @@ def show_table(table: pd.DataFrame) -> None:
 
 
 def downloads(summary: Summary) -> None:
+    rows = sum(record.wrong.size for record in summary.study.records.values())
     for name, export in EXPORTS.items():
+        if name == "results.csv" and server.classroom and rows > _CLASSROOM_ROWS:
+            st.caption("results.csv is too large for this shared server. study.zip holds the same.")
+            continue
         with st.container(horizontal=True, vertical_alignment="center"):
             content = partial(export.content, summary)
             st.download_button(name, content, name, export.mime, on_click="ignore", width=150)

@@ -13,6 +13,7 @@ from ensviz.study.tables import p_text, tally_text
 
 YES, PARTLY, NO, OPEN = "Reproduces", "In part", "Does not reproduce", "Not settled"
 _CLOSE = 0.03  # in error
+_FEWEST = 5  # data sets or problems, for a count to mean anything
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def _beats(comparison: Comparison, rival: str, name: str) -> Claim:
     ours, theirs = (each[rival] - each["eigcons"] for each in (comparison.ours, comparison.theirs))
     ahead, p = comparison.plain.across("eigcons", rival)
     if p >= LEVEL:
-        verdict = OPEN if ours.mean() >= theirs.mean() / 2 else NO
+        falls_short = ours.mean() < theirs.mean() and wilcoxon_p((ours - theirs).to_numpy()) < LEVEL
+        verdict = NO if falls_short else OPEN
     else:
         verdict = NO if ours.mean() < 0 else YES if ours.mean() >= theirs.mean() / 2 else PARTLY
     return Claim(
@@ -137,7 +139,7 @@ def _relaxations(comparison: Comparison) -> list[Claim]:
         ),
         Claim(
             "SDP misses fewer of the best 8 members than EigCons does (Table I).",
-            NO if gaps.mean() <= 0 else YES if wilcoxon_p(gaps) < LEVEL else OPEN,
+            OPEN if wilcoxon_p(gaps) >= LEVEL else YES if gaps.mean() > 0 else NO,
             f"{mistakes['sdp'].mean():.2f} against {mistakes['eigcons'].mean():.2f} (paper: "
             f"{paper['mistakes']['sdp']:.2f} against {paper['mistakes']['eigcons']:.2f}; "
             f"Wilcoxon {p_text(wilcoxon_p(gaps))}).",
@@ -170,4 +172,6 @@ def _faster_than_sdp(comparison: Comparison) -> Claim:
 
 
 def _by_share(count: int, total: int, enough: float = 0.75) -> str:
+    if total < _FEWEST:
+        return OPEN
     return YES if count >= enough * total else PARTLY if count >= total / 2 else NO

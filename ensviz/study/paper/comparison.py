@@ -94,18 +94,19 @@ class Comparison:
             for trials, names in sorted(by_trials.items(), reverse=True)
         )
         return (
-            f"We ran {ran}, where the paper ran 50 on 38 (30 for its figures). A trial is six "
+            f"This is {ran}, where the paper ran 50 on 38 (30 for its figures). A trial is six "
             f"splits. Table I has {counted(self.reproduction.repeats, 'repeat')} (paper: 50)."
         )
 
     def table_1(self) -> pd.DataFrame:
         rows = []
-        for method, theirs in published.table_1().to_dict("index").items():
+        for method, label in SOLVERS.items():
+            theirs = published.table_1().loc[method]
             mistakes, exact = self.small["mistakes"][method], method == "exact"
             spread = mistakes.std(ddof=min(1, len(mistakes) - 1))
             rows.append(
                 {
-                    "Method": SOLVERS[str(method)],
+                    "Method": label,
                     "Objective, paper": f"{theirs['objective']:.2f}",
                     "Objective, ours": f"{self.small['objective'][method].mean():.2f}",
                     "Mistakes, paper": f"{theirs['mistakes']:.2f} ± {theirs['mistakes_sd']:.2f}"

@@ -95,7 +95,8 @@ def shipped() -> Reproduction:
 def ship(source: Path, target: Path = SHIPPED) -> Reproduction:
     """Store a run as the shipped one, cut back to the trials that every data set has finished."""
     found, folder = Reproduction.open(source), Folder(source)
-    plan, trials = found.study.plan, {}
+    plan = found.study.plan
+    trials: dict[str, int] = {}
     names = [each.name for each in plan.data]
     for in_figures in (True, False):
         group = [name for name in names if catalogue()[name].in_figures == in_figures]
