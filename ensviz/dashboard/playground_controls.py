@@ -43,6 +43,10 @@ def _visit() -> _Visit:
     return visit
 
 
+def current() -> Choices:
+    return _visit().choices
+
+
 def change(**changes: Any) -> None:
     """Change the choices, or keep them if the result would be invalid."""
     visit = _visit()
@@ -54,7 +58,7 @@ def change(**changes: Any) -> None:
 
 
 def keep(size: int) -> None:
-    change(ratio=round(size / _visit().choices.members, 4))
+    change(ratio=round(size / current().members, 4))
 
 
 def sync_url() -> tuple[Choices, list[str]]:
@@ -66,7 +70,7 @@ def sync_url() -> tuple[Choices, list[str]]:
     if (link := to_query(visit.choices)) != query:
         st.query_params.from_dict({**link, **({"present": "1"} if state.presenting() else {})})
     visit.changed = False
-    return visit.choices, visit.notes
+    return visit.choices, [*visit.notes, *(n for n in state.notices() if "present" in n)]
 
 
 def sidebar(choices: Choices) -> None:

@@ -1,5 +1,7 @@
 """The Playground page: pruning in a plane, and the methods step by step."""
 
+from functools import partial
+
 import streamlit as st
 
 from ensviz.dashboard import playground_controls as controls
@@ -24,15 +26,18 @@ def page() -> None:
     except InputError as error:
         alerts.warning("  \n".join(map(for_markdown, [*notes, str(error)])))
         return
-    if sentences := [*notes, why] if why else notes:
+    if sentences := [*notes, *filter(None, [why])]:
         alerts.warning("  \n".join(map(for_markdown, sentences)))
     with charts:
         value = choices.size if choices.view == "regions" else choices.step
-        viewer.show(scene, "playground", value, lambda event: _follow(choices.view, event))
+        # A viewer for each view, so that one view's slider never moves another's.
+        viewer.show(scene, f"playground-{choices.view}", value, partial(_follow, choices.view))
 
 
 def _follow(view: str, event: viewer.Event) -> None:
     """Catch up with the slider, the menu of methods, or a click on the curve or on a pair."""
+    if view != controls.current().view:
+        return
     value, point = event.value, event.custom if isinstance(event.custom, list) else []
     if event.panel == "curve" and point:
         value = point[0]

@@ -131,7 +131,7 @@ def dots(world: World, rows: str, axes: str = "") -> list[dict[str, Any]]:
                 "color": COLOURS[label],
                 "symbol": ("circle", "diamond", "square", "triangle-up")[label],
                 "size": (6.5, 6.5, 6, 8)[label],
-                "line": {"color": "#ffffff", "width": 0.6},
+                "line": {"color": "rgba(255,255,255,0.65)", "width": 0.6},
             },
             "hoverinfo": "skip",
         }

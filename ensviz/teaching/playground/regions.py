@@ -19,7 +19,7 @@ from ensviz.teaching.playground.world import World
 from ensviz.votes import Selection, predict_many
 
 # The first two rows fill the screen, and the pair lies below.
-_TOP, _GALLERY, _PAIR = 0.635, 0.395, 0.95
+_TOP, _GALLERY, _PAIR = 0.615, 0.385, 0.95
 
 
 def regions_scene(world: World) -> Scene:

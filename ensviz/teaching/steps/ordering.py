@@ -29,7 +29,7 @@ from ensviz.teaching.steps.shared import IDLE, LIT, TIGHT, axis, patch, stepper,
 from ensviz.votes import TIE, Votes, predict_many
 
 _CANDIDATES = 12
-_TOP, _BOTTOM = 0.38, 0.64
+_TOP, _BOTTOM = 0.37, 0.63
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,7 @@ def _newcomer(world: World, picks: list[int], vote_wrong: Bools, wrong: Bools) -
         # No vote comes before the first pick, so its own mistakes are ringed.
         ringed = vote_wrong[max(0, turn - 1)]
         mends = np.count_nonzero(ringed & ~wrong[:, pick])
-        caption = f"Rings: {ringed.sum()} wrong so far. It gets {mends}."
+        caption = f"Rings: {ringed.sum()} wrong so far. It gets {mends} right."
         frames.append(
             {
                 "title": f"Tree {pick} on its own",
