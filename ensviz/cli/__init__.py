@@ -30,7 +30,7 @@ app.command()(reproduce)
 def main() -> None:
     """Run the command line. A user's mistake is one line on standard error."""
     try:
-        sys.exit(app(prog_name="ensviz", standalone_mode=False))
+        sys.exit(app(prog_name="ensviz", standalone_mode=False) or 0)
     except InputError as error:
         _fail(str(error))
     except typer.TyperException as error:

@@ -85,7 +85,7 @@ def test_hostile_words_stay_text(page):
     assert f"How to read {name}" in shown
     assert f"The class is {hostile.TARGET}." in shown
     check_nothing_rendered()
-    expect(page.locator('button[aria-label="Download as CSV"]')).to_have_css("display", "none")
+    expect(page.locator('button[aria-label="Download as CSV"]')).to_have_count(0)
 
     # The second class is "%{x}", which a hover template would fill in.
     page.mouse.move(*position(page, "feature-0", 1, 3), steps=3)
