@@ -59,7 +59,7 @@ def new_data(page: Page) -> None:
     _, *shapes = OPTIONS["shape"].values()
     times = [redraw_seconds(page, page.get_by_text(name, exact=True).click) for name in shapes]
     report("Another data set: median", statistics.median(times), "s", at_most=1.5)
-    page.get_by_role("slider", name="Noise", exact=True).focus()
+    page.locator('input[aria-label="Noise"]').focus()
     times = [redraw_seconds(page, lambda: page.keyboard.press("ArrowRight")) for _ in range(5)]
     report("More noise: median", statistics.median(times), "s", at_most=1.5)
 
@@ -78,7 +78,7 @@ def main() -> None:
     server_work()
     with sync_playwright() as playwright, serving() as app:
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(60_000)
         for view, panel in _FIRST_PANELS.items():
             page.goto(f"{app.url}/playground?view={view}&members=100")
             wait_for_panel(page, panel, view=view)

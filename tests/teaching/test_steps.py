@@ -77,8 +77,8 @@ def test_sensing_draws_the_residual_that_the_solver_reports():
     reported = shown.trace("residual", "residual").y
     assert (np.diff(reported) < 0).all()
     for step, expected in enumerate(reported):
-        stems = np.array(shown.trace("fit", "residual", step).y)
-        assert np.sqrt(np.mean(stems**2)) == pytest.approx(expected)
+        y, fit, _ = np.reshape(shown.trace("fit", "residual", step).y, (-1, 3)).T
+        assert np.sqrt(np.mean((y - fit) ** 2)) == pytest.approx(expected)
     winner = shown.trace("matches", "winner", 2)
     assert winner.y[0] == pytest.approx(max(shown.trace("matches", "all", 2).y))
 

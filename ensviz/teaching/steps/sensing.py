@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ensviz.arrays import Floats
+from ensviz.arrays import Floats, Ints
 from ensviz.figures.scene import Frame, Panel, Readout, Scene
 from ensviz.figures.style import HIGHLIGHT, INK, MUTED, faded, figure, padded
 from ensviz.pruning.sensing import along, inner_products, sensing_problem
@@ -61,6 +61,11 @@ def _about(step: Step, why: str) -> str:
     return f"Tree {step.joined} joins, and refitting the weights pushes out {gone}"
 
 
+def _dashes(starts: Floats | Ints, ends: Floats | Ints) -> Floats:
+    """One coordinate of separate strokes."""
+    return np.column_stack([starts, ends, np.full(len(starts), np.nan)]).ravel()
+
+
 def _and_again(frames: Sequence[Frame]) -> list[Frame]:
     """The vote changes nothing in most charts."""
     return [*frames, frames[-1]]
@@ -94,11 +99,12 @@ class _Pursuit:
         agrees = inner_products(1.0 - votes.wrong[order], votes.n_classes)
         fits, x, classes = y * (self.path @ agrees.T), np.arange(votes.n_rows), classes[order]
         labels = range(self.world.n_classes)
-        stems = {"type": "bar", "uid": "residual", "name": "Residual", "x": x, "base": y}
-        target = {"symbol": "line-ew", "size": 5, "line": {"color": INK, "width": 2}}
+        # One line with gaps draws far faster than a bar or a mark for each point.
+        stems = {"color": faded(MUTED, 0.45), "width": 1.5}
+        target = {"x": _dashes(x - 0.5, x + 0.5), "y": _dashes(y, y), "mode": "lines"}
         traces = [
-            {**stems, "marker": {"color": faded(MUTED, 0.4), "line": {"width": 0}}},
-            {"uid": "y", "name": "y", "x": x, "y": y, "mode": "markers", "marker": target},
+            {"uid": "residual", "x": _dashes(x, x), "mode": "lines", "line": stems},
+            {"uid": "y", **target, "line": {"color": INK, "width": 2}},
         ]
         traces += [
             {
@@ -122,7 +128,7 @@ class _Pursuit:
             margin=TIGHT,
         ).update_xaxes(showgrid=False)
         frames = [
-            patch(0, y=fit - y) | {f"data.{2 + c}.y": fit[classes == c] for c in labels}
+            patch(0, y=_dashes(y, fit)) | {f"data.{2 + c}.y": fit[classes == c] for c in labels}
             for fit in fits
         ]
         caption = "Line: the truth y. Dots: the sum Fw. Grey: the residual."
