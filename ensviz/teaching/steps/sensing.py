@@ -102,7 +102,7 @@ class _Pursuit:
         # One line with gaps draws far faster than a bar or a mark for each point.
         stems = {"color": faded(MUTED, 0.45), "width": 1.5}
         target = {"x": _dashes(x - 0.5, x + 0.5), "y": _dashes(y, y), "mode": "lines"}
-        traces = [
+        traces: list[dict[str, Any]] = [
             {"uid": "residual", "x": _dashes(x, x), "mode": "lines", "line": stems},
             {"uid": "y", **target, "line": {"color": INK, "width": 2}},
         ]
@@ -119,7 +119,7 @@ class _Pursuit:
             [trace | {"hoverinfo": "skip"} for trace in traces],
             xaxis=axis("Pruning points by class, easiest first", range=[-2, len(x) + 1]),
             yaxis=axis(
-                "y and Fw" if two else "Along the true class",
+                "y and Fw" if two else "True class",
                 range=padded(min(fits.min(), y.min()), max(fits.max(), 1)),
                 zeroline=True,
                 zerolinecolor=MUTED,
@@ -165,7 +165,7 @@ class _Pursuit:
                 {**star, "marker": {**LIT, "size": 11}, "hoverinfo": "skip"},
             ],
             xaxis=axis("Tree", range=[-1, self.m], **whole_ticks(self.m)),
-            yaxis=axis("Match with the residual"),
+            yaxis=axis("Match"),
             barmode="overlay",
             showlegend=False,
             margin={**TIGHT, "t": 16},
@@ -174,7 +174,10 @@ class _Pursuit:
         for step in self.steps:
             won = {"x": [step.joined], "y": [step.correlations[step.joined]]}
             frames.append(
-                {"title": f"Why tree {step.joined}", "data.0.y": step.correlations}
+                {
+                    "title": f"Why tree {step.joined}: its match with the residual",
+                    "data.0.y": step.correlations,
+                }
                 | patch(1, **won)
                 | patch(2, **won, text=[str(step.joined)])
             )
