@@ -100,10 +100,11 @@ def _progress_bar() -> Iterator[None]:
     from ensviz.progress import listening
 
     console = Console(stderr=True)
+    if not console.is_terminal:
+        yield
+        return
     columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:3]
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         with listening(lambda label, done: bar.update(task, description=label, completed=done)):
             yield

@@ -39,7 +39,8 @@ def test_pursuits_match_the_literal_ones_at_every_size(method, reference, classe
 def test_each_size_is_a_refitted_support_of_scikit_learns_lasso(method):
     votes, y = pool(1, members=10, rows=300)
     F, target = literal.coded(votes, y)
-    _, weights, _ = lasso_path(F, target, positive=True, alphas=600, eps=1e-2, tol=1e-10)
+    alphas = np.geomspace(1, 1e-2, 600) * (F.T @ target).max() / len(F)
+    _, weights, _ = lasso_path(F, target, positive=True, alphas=alphas, tol=1e-10)
     supports = {np.count_nonzero(w): np.flatnonzero(w) for w in weights.T if w.any()}
     assert len(supports) >= 7
     path = prune_path(votes, y, method)
