@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.slider import sweep
 from benchmarks.timing import report
 from ensviz.cache import Cache
 from ensviz.teaching.playground.choices import OPTIONS, Choices
@@ -22,23 +23,6 @@ _FIRST_PANELS = {
     "ordering": "candidates",
     "wheel": "wheel",
 }
-_SWEEP = """async () => {
-    const input = document.querySelector(".ev-range");
-    const viewer = input.closest(".ev-viewer");
-    const frame = () => new Promise(requestAnimationFrame);
-    const times = [];
-    const stride = Math.ceil((input.max - input.min) / 25);
-    for (let value = +input.min + 1; value <= +input.max; value += stride) {
-        const before = viewer.dataset.shown;
-        const start = performance.now();
-        input.value = value;
-        input.dispatchEvent(new Event("input"));
-        while (viewer.dataset.shown === before) await frame();
-        await frame();
-        times.push(performance.now() - start);
-    }
-    return times;
-}"""
 
 
 def redraw_seconds(page: Page, act: Callable[[], None]) -> float:
@@ -84,7 +68,7 @@ def main() -> None:
             wait_for_panel(page, panel, view=view)
             page.wait_for_timeout(1000)
             what = "a change of ratio" if view == "regions" else "a step"
-            median = statistics.median(page.evaluate(_SWEEP))
+            median = statistics.median(sweep(page, 25))
             report(f"{OPTIONS['view'][view]}: {what}, median", median, "ms", at_most=300)
         page.goto(f"{app.url}/playground?view=regions&members=100")
         wait_for_panel(page, "full")

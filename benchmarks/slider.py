@@ -13,12 +13,13 @@ from benchmarks.timing import report
 from tests.browser.harness import free_port, launch, running, serving, wait_for_panel
 
 WINDOW = {"width": 1440, "height": 900}
-_SWEEP = """async (stride) => {
+_SWEEP = """async (steps) => {
     const input = document.querySelector(".ev-range");
     const viewer = input.closest(".ev-viewer");
     const frame = () => new Promise(requestAnimationFrame);
     const times = [];
-    for (let value = +input.min; value <= +input.max; value += stride) {
+    const stride = Math.ceil((input.max - input.min) / steps);
+    for (let value = +input.min + 1; value <= +input.max; value += stride) {
         const before = viewer.dataset.shown;
         const start = performance.now();
         input.value = value;
@@ -33,6 +34,11 @@ _STOCK_DRAWN = """(size) => {
     const plots = [...document.querySelectorAll(".js-plotly-plot")];
     return plots.length === 3 && plots.every((plot) => plot._fullLayout?.meta === size);
 }"""
+
+
+def sweep(page: Page, steps: int) -> list[float]:
+    """Milliseconds for each of about `steps` moves along the page's first slider."""
+    return page.evaluate(_SWEEP, steps)
 
 
 def new_page(browser: Browser) -> Page:
@@ -61,7 +67,7 @@ def live_steps(browser: Browser, url: str, members: int) -> tuple[list[float], i
     page.goto(f"{url}/?members={members}&show=eigcons&fair=0")
     wait_for_panel(page, "roulette", members=members)
     page.wait_for_timeout(1500)
-    times = page.evaluate(_SWEEP, 1)
+    times = sweep(page, 100)
     page.context.close()
     return times, sum(sent)
 

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ensviz.errors import InputError, unknown
 from ensviz.settings import RANGES, Settings
 from ensviz.tables import catalogue
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_T = TypeVar("_T", bound="DataclassInstance")
+Readers = Mapping[str, Callable[[str], Any]]  # parameter -> its value, where that is not text
 
 # The `data` of a visitor's own file, which never travels in a link.
 UPLOAD = "upload"
@@ -25,19 +31,24 @@ def to_query(settings: Settings) -> dict[str, str]:
 
 def from_query(query: Mapping[str, str]) -> tuple[Settings, list[str]]:
     """The settings in a link, and a note for each parameter that fell back to its default."""
-    settings, notes = Settings(), []
-    for field in fields(Settings):
-        if field.name not in query:
-            continue
-        text = query[field.name]
+    return read_link(Settings(), query, _READERS)
+
+
+def read_link(default: _T, query: Mapping[str, str], readers: Readers) -> tuple[_T, list[str]]:
+    """Set each field of a self-checking dataclass from its parameter, where that is usable."""
+    found, notes = default, []
+    for name in (field.name for field in fields(default) if field.name in query):
         try:
-            value = _READERS.get(field.name, str)(text)
-            settings = replace(settings, **{field.name: value})
+            found = replace(found, **{name: readers.get(name, str)(query[name])})
         except ValueError as error:
-            shown = text if len(text) <= 40 else text[:40] + "…"
-            why = f" {error}" if isinstance(error, InputError) and shown == text else ""
-            notes.append(f"The link's {field.name}={shown} is not usable, so it is reset.{why}")
-    return settings, notes
+            notes.append(reset_note(name, query[name], error))
+    return found, notes
+
+
+def reset_note(name: str, text: str, error: ValueError | None = None) -> str:
+    shown = text if len(text) <= 40 else text[:40] + "…"
+    why = f" {error}" if isinstance(error, InputError) and shown == text else ""
+    return f"The link's {name}={shown} is not usable, so it is reset.{why}"
 
 
 def read_shares(text: str) -> tuple[int, ...]:
@@ -70,7 +81,7 @@ def _read_pin(text: str) -> tuple[str, float]:
     return method, float(ratio)
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
+_READERS: Readers = {
     **dict.fromkeys(RANGES, int),
     "data": _read_data,
     "ratio": float,

@@ -44,12 +44,12 @@ def sidebar() -> None:
         if not state.presenting():
             _section("Diagrams", _diagrams)
             _section("Advanced", lambda: _advanced(settings, trains))
-        st.toggle(
-            "Presentation mode",
-            state.presenting(),
-            on_change=state.present,
-            args=(not state.presenting(),),
-        )
+        presentation_switch()
+
+
+def presentation_switch() -> None:
+    on = state.presenting()
+    st.toggle("Presentation mode", on, on_change=state.present, args=(not on,))
 
 
 def _section(title: str, fill: Callable[[], None]) -> None:
@@ -115,7 +115,7 @@ def _methods(settings: Settings) -> None:
 
 def _family(family: str, labels: dict[str, str]) -> None:
     key, chosen = f"family-{family}", state.settings().methods
-    _show(key, [name for name in labels if name in chosen])
+    set_widget(key, [name for name in labels if name in chosen])
 
     def changed() -> None:
         picked = st.session_state[key]
@@ -169,7 +169,7 @@ def _advanced(settings: Settings, trains: bool) -> None:
     _choice("solver", "EigCons solver", "The paper's Algorithm 1 iterates for each size.")
 
 
-def _show(key: str, value: Any) -> None:
+def set_widget(key: str, value: Any) -> None:
     # Only when it differs, or a rerun would wipe out what the user is typing.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
@@ -178,7 +178,7 @@ def _show(key: str, value: Any) -> None:
 def _bound(name: str, value: Any) -> dict[str, Any]:
     """The arguments that tie a widget to a setting."""
     key = f"setting-{name}"
-    _show(key, value)
+    set_widget(key, value)
     return {"key": key, "on_change": lambda: state.change(**{name: st.session_state[key]})}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from ensviz.dashboard import state
+from ensviz.dashboard import controls, state
 from ensviz.errors import InputError
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.teaching.playground.choices import (
@@ -64,11 +64,10 @@ def keep(size: int) -> None:
 def sync_url() -> tuple[Choices, list[str]]:
     """The choices, from a link that has just been opened or else from before, and any notes."""
     visit = _visit()
-    query = {name: text for name, text in st.query_params.items() if name != "present"}
+    query = state.read_url()
     if query and query != to_query(visit.choices) and not visit.changed:
         visit.choices, visit.notes = from_query(query)
-    if (link := to_query(visit.choices)) != query:
-        st.query_params.from_dict({**link, **({"present": "1"} if state.presenting() else {})})
+    state.write_url(to_query(visit.choices))
     visit.changed = False
     return visit.choices, [*visit.notes, *(n for n in state.notices() if "present" in n)]
 
@@ -83,12 +82,7 @@ def sidebar(choices: Choices) -> None:
             _rest(choices)
         elif choices.view == "regions":
             _slider("noise", "Noise", choices, step=0.02)
-        st.toggle(
-            "Presentation mode",
-            state.presenting(),
-            on_change=state.present,
-            args=(not state.presenting(),),
-        )
+        controls.presentation_switch()
 
 
 def _views(choices: Choices) -> None:
@@ -140,10 +134,8 @@ def _rest(choices: Choices) -> None:
 
 def _tied(name: str, choices: Choices) -> dict[str, Any]:
     """The arguments that tie a widget to a choice."""
-    key, value = f"playground/{name}", getattr(choices, name)
-    # Only when it differs, or a rerun would wipe out what the user is typing.
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
+    key = f"playground/{name}"
+    controls.set_widget(key, getattr(choices, name))
     return {
         "key": key,
         "on_change": lambda: change(**{name: st.session_state[key]}),

@@ -9,7 +9,7 @@ import streamlit as st
 from ensviz.ensembles import learners_for
 from ensviz.errors import InputError
 from ensviz.export.origin import Origin
-from ensviz.links import UPLOAD, from_query, to_query
+from ensviz.links import UPLOAD, from_query, reset_note, to_query
 from ensviz.settings import Settings
 from ensviz.tables import Dataset, shared_dataset
 
@@ -44,7 +44,7 @@ def begin_run() -> None:
     if asked is not None and not visit.changed:
         visit.presenting = asked == "1"
         if asked not in ("0", "1"):
-            visit.notices.append("The link's present is not usable, so it is reset: use 0 or 1.")
+            visit.notices.append(reset_note("present", asked))
     if visit.presenting and asked != "1":
         st.query_params["present"] = "1"
     elif asked is not None and not visit.presenting:
@@ -117,8 +117,7 @@ def dataset() -> Dataset:
 def sync_url() -> None:
     """Take the settings from a link that has just been opened, then write them back to the URL."""
     visit = _visit()
-    query = {name: text for name, text in st.query_params.items() if name != "present"}
-    now = time.monotonic()
+    query, now = read_url(), time.monotonic()
     # A link stays ours until a little after the next one replaced it.
     while len(visit.links) > 1 and now - visit.links[1][1] > _URL_LAG_SECONDS:
         del visit.links[0]
@@ -128,8 +127,21 @@ def sync_url() -> None:
     link = to_query(visit.settings)
     if not visit.links or link != visit.links[-1][0]:
         visit.links.append((link, now))
-    if link != query:
-        st.query_params.from_dict({**link, **({"present": "1"} if visit.presenting else {})})
+    write_url(link)
+
+
+def read_url() -> dict[str, str]:
+    """The parameters that belong to the page."""
+    return {name: text for name, text in st.query_params.items() if name != "present"}
+
+
+def write_url(link: dict[str, str]) -> None:
+    if link != read_url():
+        st.query_params.from_dict(with_mode(link))
+
+
+def with_mode(link: dict[str, str]) -> dict[str, str]:
+    return link | ({"present": "1"} if presenting() else {})
 
 
 def end_run() -> None:
@@ -139,7 +151,7 @@ def end_run() -> None:
 
 def _open_link(visit: _Visit, query: dict[str, str]) -> None:
     visit.settings, notes = from_query(query)
-    visit.notices = [notice for notice in visit.notices if "present" in notice] + notes
+    visit.notices = [notice for notice in visit.notices if "present=" in notice] + notes
     if visit.settings.data == UPLOAD and visit.upload is None:
         visit.settings = replace(visit.settings, data=Settings.data)
         visit.notices.append(

@@ -59,11 +59,6 @@ def _load(entry: Entry) -> Dataset:
     table = pd.read_csv(
         path, dtype=dict.fromkeys(entry.nominal, "category"), keep_default_na=False, na_values=[""]
     )
-    for name in entry.nominal:
-        # Only some versions of pandas do this themselves, and the fingerprint must not vary.
-        kinds = table[name].cat.categories
-        if kinds.astype(str).str.isdigit().all():
-            table[name] = table[name].cat.rename_categories(kinds.astype(int))
     y = table.pop("class")
     X = table.astype(dict.fromkeys(table.columns.drop(list(entry.nominal)), float))
     return Dataset(entry.name, X, y)

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from ensviz.dashboard import state, viewer
+from ensviz.dashboard import controls, state, viewer
 from ensviz.dashboard.server import server
 from ensviz.dashboard.work import experiment, working
 from ensviz.escape import for_markdown
@@ -55,19 +55,14 @@ def page() -> None:
 
 def _sync_url() -> tuple[Place, list[str]]:
     """A control's change comes first, then the link, then where this visitor last was."""
-    query = {name: text for name, text in st.query_params.items() if name != "present"}
+    query = state.read_url()
     place, notices = st.session_state.get("place", Place.start()), list[str]()
     if not st.session_state.pop("place-changed", False) and query:
         place, notices = Place.from_query(query)
     st.session_state["place"] = place
     st.session_state.setdefault("places", {})[place.lesson] = place
-    if place.to_query() != query:
-        st.query_params.from_dict(place.to_query() | _presenting())
+    state.write_url(place.to_query())
     return place, notices
-
-
-def _presenting() -> dict[str, str]:
-    return {"present": "1"} if state.presenting() else {}
 
 
 def _change(**changes: Any) -> None:
@@ -116,7 +111,7 @@ def _tools(place: Place, settings: Settings) -> None:
         st.session_state["pages"]["prune"],
         label="Open in the main screen",
         icon=":material/open_in_full:",
-        query_params=to_query(settings) | _presenting(),
+        query_params=state.with_mode(to_query(settings)),
     )
 
 
@@ -161,8 +156,7 @@ def _footer() -> None:
             for term, meaning in sorted(GLOSSARY.items())
         )
         terms.html(f"<dl class='glossary'>{''.join(entries)}</dl>")
-    presenting = state.presenting()
-    st.toggle("Presentation mode", presenting, on_change=state.present, args=(not presenting,))
+    controls.presentation_switch()
 
 
 @cache

@@ -12,7 +12,7 @@ export function differOnlyInPaint(panel, a, b) {
   const isPainted = (path) => {
     const [part, index, shape] = path.split(".");
     if (part === "data") return panel.painted.includes(data[index].uid);
-    return part !== "layout" || (index === "shapes" && isCursor(panel, layout.shapes[shape]));
+    return part !== "layout" || (index === "shapes" && isCursor(panel, layout.shapes?.[shape]));
   };
   const [before, after] = [panel.frames[a] ?? {}, panel.frames[b] ?? {}];
   const paths = Object.keys({ ...before, ...after });
@@ -20,7 +20,7 @@ export function differOnlyInPaint(panel, a, b) {
 }
 
 function isCursor(panel, shape) {
-  return panel.painted.includes(shape.name);
+  return panel.painted.includes(shape?.name);
 }
 
 export class Painter {

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from ensviz.links import reset_note
 from ensviz.settings import RANGES
 from ensviz.teaching.lessons import LESSONS
 from ensviz.teaching.lessons.lesson import Lesson
@@ -36,7 +37,7 @@ class Place:
         by_number = {str(number): name for number, name in enumerate(LESSONS, start=1)}
         asked = query.get("lesson", "1")
         if by_number.get(asked, asked) not in LESSONS:
-            return cls.start(), [_unusable("lesson", asked)]
+            return cls.start(), [reset_note("lesson", asked)]
         place, notes = cls.start(by_number.get(asked, asked)), []
         allowed: dict[str, Collection[int | str]] = {
             "option": place.kind.menu.options,
@@ -51,15 +52,10 @@ class Place:
             if value in allowed[name]:
                 place = replace(place, **{name: value})
             else:
-                notes.append(_unusable(name, text))
+                notes.append(reset_note(name, text))
         return place, notes
 
 
 def _whole(text: str) -> int:
     """The number in `text`, or -1, which no parameter allows."""
     return int(text) if text.isdecimal() and len(text) <= 10 else -1
-
-
-def _unusable(name: str, text: str) -> str:
-    shown = text if len(text) <= 40 else text[:40] + "…"
-    return f"The link's {name}={shown} is not usable, so it is reset."

@@ -1,11 +1,12 @@
 """Everything that decides what the playground shows, and its form in a link."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ensviz.ensembles import KINDS
 from ensviz.errors import InputError, unknown
+from ensviz.links import Readers, read_link
 from ensviz.pruning import get_method
 from ensviz.pruning.sizes import count_for
 from ensviz.settings import RANGES as MAIN_RANGES
@@ -102,14 +103,7 @@ def to_query(choices: Choices) -> dict[str, str]:
 
 def from_query(query: Mapping[str, str]) -> tuple[Choices, list[str]]:
     """The choices in a link, and a note for each parameter that fell back to its default."""
-    choices, notes = Choices(), []
-    for name in [name for name in vars(choices) if name in query]:
-        try:
-            choices = replace(choices, **{name: _READERS.get(name, str)(query[name])})
-        except ValueError as error:
-            why = f" {error}" if isinstance(error, InputError) and len(query[name]) <= 40 else ""
-            notes.append(f"The link's {name} is not usable, so it is reset.{why}")
-    return choices, notes
+    return read_link(Choices(), query, _READERS)
 
 
 def _read_pair(text: str) -> tuple[int, int]:
@@ -117,7 +111,7 @@ def _read_pair(text: str) -> tuple[int, int]:
     return first, second
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
+_READERS: Readers = {
     **{name: type(low) for name, (low, _) in RANGES.items()},
     "ratio": float,
     "pair": _read_pair,
