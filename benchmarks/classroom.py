@@ -34,7 +34,7 @@ async def visit(port: int, query: str, after: float = 0) -> Seen:
 
 
 async def fiddle(port: int, number: int, seconds: float) -> list[tuple[Seen, bool]]:
-    """Change the ratio or the data set every 1 to 5 s. Gives each answer, and whether it is ours."""
+    """Change the ratio or the data set every 1 to 5 s. Gives each answer, and if it is ours."""
     rng, answers = random.Random(number), []
     await asyncio.sleep(rng.uniform(0, 5))
     async with Visitor(port) as visitor:

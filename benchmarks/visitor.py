@@ -81,7 +81,7 @@ class Visitor:
         if kind == "bidi_component":
             data = json.loads(element.bidi_component.json)
             if data["text"] and data["id"] not in self._scenes:
-                # Only the scene's meta, since parsing it all would make the load generator the load.
+                # Only the scene's meta: parsing it all would make the generator the load.
                 at = data["text"].rindex('"meta":') + len('"meta":')
                 self._scenes[data["id"]] = json.JSONDecoder().raw_decode(data["text"], at)[0]
             seen.meta, seen.size = self._scenes[data["id"]], data["value"]

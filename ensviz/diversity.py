@@ -92,7 +92,7 @@ class Wheel:
         first = (clocks[:, 0] / (weights * others)).argmin(axis=1)
         race = clocks[:, 1] / weights
         race[np.arange(len(race)), first] = np.inf
-        return selection.members[np.column_stack([first, race.argmin(axis=1)])]
+        return np.take(selection.members, np.column_stack([first, race.argmin(axis=1)]))
 
 
 def kappa_error(votes: ArrayLike, y: ArrayLike) -> pd.DataFrame:

@@ -94,7 +94,7 @@ def method_table(result: Result) -> pd.DataFrame:
 
 
 def readable_columns(result: Result) -> dict[str, list[str]]:
-    """`method_table` as text. Not a DataFrame, which would add a quarter to a page's every rerun."""
+    """`method_table` as text. Not a DataFrame, which would slow every rerun of the page."""
     rows = _rows(result)
     scores = sentence_case(metric_name(result, "test")) + (" ± SD" if len(result.folds) > 1 else "")
     return {

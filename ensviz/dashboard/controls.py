@@ -83,7 +83,7 @@ def _data_set() -> None:
     st.caption(
         f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes"
         + ("" if about else ". This page's link does not hold your file."),
-        help=about and for_markdown(about.description),
+        help=for_markdown(about.description) if about else None,
     )
     if not state.presenting():
         st.page_link(
@@ -212,5 +212,5 @@ def number(name: str, label: str, most: int | None = None, **extra: Any) -> None
     value = getattr(state.settings(), name)
     # A link may ask for more than this server allows. The page says so, and the box must hold it.
     high = max(most or high, value or low)
-    start = None if getattr(Settings, name) is None else "min"
+    start: Any = None if getattr(Settings, name) is None else "min"
     st.number_input(label, low, high, start, **extra, **_current(name))

@@ -122,7 +122,7 @@ def _optimum(result: Result) -> None:
         help=GLOSSARY["lower bound"],
     )
     gaps = ["" if pd.isna(gap) else f"{gap:.2%}" for gap in table["gap"]]
-    columns = {
+    columns: dict[str, Iterable[str]] = {
         "Method": table["method"],
         "Size": table["members"].map(str),
         "Objective": table["objective"].map("{:,.3f}".format),

@@ -167,7 +167,7 @@ def _line(result: Result, method: Method, outcomes: list[Outcome]) -> list[dict[
             "opacity": 1,
         },
         "line": {"color": faded(method.colour, 0.6), "dash": "dot", "width": 1.2},
-        "hovertemplate": f"{label} stops at {kept[-1]:.3g}: more do not improve its fit<extra></extra>",
+        "hovertemplate": f"{label} stops at {kept[-1]:.3g}: more fit no better<extra></extra>",
         "showlegend": False,
     }
     return [line, tail]
@@ -216,5 +216,6 @@ def _mark(outcome: Outcome, what: str, style: dict[str, Any]) -> dict[str, Any]:
         "marker": {**style, "size": 17},
         "legendgroup": method.id,
         "showlegend": False,
-        "hovertemplate": f"{for_plotly(method.label)}, {what}: keeps %{{x:.4~r}}, %{{y:.1%}}<extra></extra>",
+        "hovertemplate": f"{for_plotly(method.label)}, {what}: "
+        "keeps %{x:.4~r}, %{y:.1%}<extra></extra>",
     }

@@ -113,8 +113,8 @@ def position(page, panel, x, y):
     return plot.evaluate(
         """(plot, [x, y]) => {
             const { xaxis, yaxis } = plot._fullLayout;
-            const box = plot.getBoundingClientRect();
-            return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+            const { left, top } = plot.getBoundingClientRect();
+            return [left + xaxis._offset + xaxis.d2p(x), top + yaxis._offset + yaxis.d2p(y)];
         }""",
         [x, y],
     )

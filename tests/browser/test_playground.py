@@ -53,7 +53,7 @@ def test_slider_method_data_and_pair_drive_the_regions(page):
     page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(f"/playground?members={MEMBERS}&noise=loud")
     wait_for_panel(page, "gallery", shape="moons")
-    expect(page.get_by_role("alert")).to_contain_text("noise is not usable")
+    expect(page.get_by_role("alert")).to_contain_text("noise=loud is not usable")
     expect(page.locator('[data-panel="pruned"] image')).to_have_count(2)
 
     page.locator(".ev-range").fill("5")
