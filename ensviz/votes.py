@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy import sparse
 
 from ensviz.arrays import Bools, Floats, Ints, Labels
 from ensviz.errors import InputError
+from ensviz.lazy import cached_property
 from ensviz.progress import checkpoint
 
 # Totals this close are a tie, so that rounding noise in weights never decides a vote.

@@ -1,7 +1,6 @@
 """From a table with nominal columns and gaps to the matrix that members learn from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from ensviz.arrays import Bools, Floats, Ints
 from ensviz.errors import InputError
+from ensviz.lazy import cached_property
 from ensviz.progress import checkpoint
 from ensviz.tables.dataset import Dataset
 

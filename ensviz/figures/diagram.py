@@ -1,6 +1,5 @@
 """What the kappa-error diagrams share: the pairs of one split, their axes and their bins."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from ensviz.arrays import Floats, Ints
 from ensviz.diversity import Pairs, Wheel, kuncheva_bound, label_kappa, outcome_kappa
 from ensviz.experiment import Result
 from ensviz.figures.style import INK, MUTED, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.votes import Selection
 
 # Past this many members (19,900 pairs) the cloud is counted in bins.

@@ -1,12 +1,12 @@
 """From a study's records to the numbers that its tables and figures show."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ensviz.arrays import Floats, Ints
+from ensviz.lazy import cached_property
 from ensviz.progress import checkpoint
 from ensviz.study.plan import FULL
 from ensviz.study.results import Record, Study

@@ -2,13 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ensviz.arrays import Ints, Labels
+from ensviz.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

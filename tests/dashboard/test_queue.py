@@ -5,6 +5,8 @@ import pytest
 
 from ensviz.dashboard.queue import WorkQueue
 from ensviz.errors import InputError
+from ensviz.progress import listening
+from ensviz.votes import Votes
 
 
 def start_waiting(queue, work, on_wait=lambda ahead: None):
@@ -70,3 +72,18 @@ def test_a_full_queue_refuses_plainly():
     queue = WorkQueue(most_waiting=0)
     with queue.job(lambda ahead: None), pytest.raises(InputError, match="too much work"):
         queue.claim()
+
+
+def test_a_job_paused_inside_a_table_of_votes_does_not_block_the_next():
+    def agreement():
+        return Votes.of([[0, 1], [1, 1]]).agreement[0, 1]
+
+    def give_way(*_):
+        other = threading.Thread(target=lambda: found.append(agreement()), daemon=True)
+        other.start()
+        other.join(10)
+        assert found, "the other job is stuck"
+
+    found = []
+    with listening(give_way):
+        assert agreement() == found[0] == 0.5

@@ -1,10 +1,10 @@
 """The paper's tables, with our figures beside the published ones."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
+from ensviz.lazy import cached_property
 from ensviz.study.paper import published
 from ensviz.study.paper.reproduce import Reproduction, paper_sets
 from ensviz.study.paper.solvers import SMALL

@@ -1,7 +1,6 @@
 """Lesson 2: worse members can make a better vote, and the kappa-error diagram shows why."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from ensviz.experiment import Result
 from ensviz.figures.diagram import Diagram
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import BETTER, INK, LEGEND_ON_TOP, MUTED, WORSE, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.settings import Settings
 from ensviz.teaching.lessons.drawing import STILL_HEIGHT, chart, dots, percent_axis, puzzle
 from ensviz.teaching.lessons.lesson import Lesson, Question

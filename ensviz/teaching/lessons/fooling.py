@@ -1,7 +1,6 @@
 """Lesson 6: the same pruned ensemble, reported four ways."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from ensviz.errors import InputError
 from ensviz.experiment.result import FAIR
 from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import BETTER, INK, MUTED, PAPER, WORSE, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.pruning import get_method
 from ensviz.settings import Settings
 from ensviz.summary import change_text

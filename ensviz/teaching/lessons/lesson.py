@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar
 
 from ensviz import experiment
 from ensviz.experiment import Result
 from ensviz.figures.scene import Menu, Scene
+from ensviz.lazy import cached_property
 from ensviz.settings import Settings
 
 

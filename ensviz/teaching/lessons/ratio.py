@@ -1,7 +1,6 @@
 """Lesson 3: a well-chosen part of an ensemble can beat the whole."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ensviz.diversity import label_kappa
 from ensviz.figures.curve import curve_panel
 from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import LEGEND_ON_TOP, MUTED, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.pruning import get_method
 from ensviz.settings import Settings
 from ensviz.summary import keep_text

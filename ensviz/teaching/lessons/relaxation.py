@@ -1,7 +1,6 @@
 """Lesson 5: trying every set is exact but explodes, and a relaxation comes close."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import comb
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from ensviz.arrays import Floats, Ints
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import INK, MUTED, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.pruning import get_method
 from ensviz.pruning.eigcons import relaxed_scores
 from ensviz.pruning.objective import lower_bound, objective_value, overlap

@@ -1,7 +1,6 @@
 """Lesson 1: a vote helps for as long as its members err on different rows."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ensviz.arrays import Bools, Floats
 from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import BETTER, INK, MUTED, WORSE, faded
+from ensviz.lazy import cached_property
 from ensviz.settings import Settings
 from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question

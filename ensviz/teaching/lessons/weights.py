@@ -1,6 +1,5 @@
 """Lesson 4: fitted weights are mostly zero, and the roulette wheel shows the pairs that count."""
 
-from functools import cached_property
 from math import comb
 
 import numpy as np
@@ -9,6 +8,7 @@ from ensviz.diversity import Pairs
 from ensviz.figures.diagram import HOVER, Diagram
 from ensviz.figures.scene import Cloud, Frame, FromCloud, Menu, Panel, Scene, Slider, pair_points
 from ensviz.figures.style import INK, LEGEND_ON_TOP, MUTED, faded, padded
+from ensviz.lazy import cached_property
 from ensviz.pruning import get_method
 from ensviz.settings import Settings
 from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
