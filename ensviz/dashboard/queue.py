@@ -29,7 +29,7 @@ class WorkQueue:
     checkpoint. Work runs in the visitor's own thread, so it ends when their page run does.
     """
 
-    def __init__(self, slots: int = 2, quantum: float = 2.0, most_waiting: int = 200) -> None:
+    def __init__(self, slots: int = 2, quantum: float = 5.0, most_waiting: int = 200) -> None:
         self._slots, self._quantum, self._most_waiting = slots, quantum, most_waiting
         self._working: set[_Ticket] = set()
         self._waiting: set[_Ticket] = set()

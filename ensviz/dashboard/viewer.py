@@ -6,17 +6,14 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import plotly
 import streamlit as st
 
-from ensviz.dashboard import state
+from ensviz.dashboard import plotly_script, state
 from ensviz.dashboard.server import server
 from ensviz.figures import viewer
 from ensviz.figures.scene import Packed, Scene
 from ensviz.teaching.glossary import GLOSSARY
 
-# Relative to the page. The version lets browsers keep it for good.
-PLOTLY_URL = f"assets/plotly-{plotly.__version__}.min.js"
 # Explained on hover in titles and captions. A term stands before any shorter one inside it.
 _TERMS = {
     **{term: GLOSSARY[term] for term in ("kappa-error diagram", "kappa", "spins", "fair baseline")},
@@ -73,7 +70,7 @@ def show(
         "value": value,
         "heard": record.get("heard"),
         "scale": 1.3 if state.presenting() else 1,
-        "plotly": PLOTLY_URL,
+        "plotly": plotly_script.URL,
         "glossary": _TERMS,
     }
     _component()(

@@ -1,4 +1,4 @@
-"""The web server around the pages: its start-up, Plotly's script, and the `ensviz` launcher."""
+"""The web server around the pages: its start-up, and the `ensviz` launcher."""
 
 import gc
 import socket
@@ -8,29 +8,24 @@ import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
-from functools import cache
-from gzip import compress
 from pathlib import Path
 from typing import Any
 
 import psutil
 import streamlit as st
-from plotly.offline import get_plotlyjs
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 import ensviz
+from ensviz.dashboard import plotly_script
 from ensviz.dashboard.gate import Gate
 from ensviz.dashboard.main import main
 from ensviz.dashboard.pages.prune import warm_up
 from ensviz.dashboard.server import CLASSROOM_UPLOAD_MB, server
-from ensviz.dashboard.viewer import PLOTLY_URL
 from ensviz.errors import InputError
 
-MIDDLEWARE = [Middleware(Gate)]
+ROUTES = [plotly_script.ROUTE]
+MIDDLEWARE = [Middleware(Gate), Middleware(plotly_script.Preload)]
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -45,11 +40,7 @@ def serve(address: str, port: int | None, open_browser: bool) -> None:
         config["server.headless"] = True
     if server.classroom:
         config["server.maxUploadSize"] = CLASSROOM_UPLOAD_MB
-    st.App(main, routes=routes(), middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)
-
-
-def routes() -> list[Route]:
-    return [Route(f"/{{base:path}}{PLOTLY_URL}", _plotly)]
+    st.App(main, routes=ROUTES, middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)
 
 
 @asynccontextmanager
@@ -58,7 +49,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     threadpool_limits(1)
     # A page waits this long for each turn at the interpreter while someone else trains.
     sys.setswitchinterval(0.001)
-    # Streamlit collects garbage after every rerun. Frozen objects are not visited again.
+    # The collector need not walk the libraries' objects again and again.
     gc.freeze()
     threading.Thread(target=_start, daemon=True).start()
     yield
@@ -78,25 +69,11 @@ def _start() -> None:
     found = links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
     who = "Students open" if server.classroom else "ensviz is at"
     print(f"{who} {' or '.join(found)} (Ctrl-C stops it)", flush=True)
+    plotly_script.script(True)
     warm_up()
-    _plotly_script(zipped=True)
     gc.freeze()
     if not st.get_option("server.headless"):
         webbrowser.open(found[0])
-
-
-def _plotly(request: Request) -> Response:
-    zipped = "gzip" in request.headers.get("accept-encoding", "")
-    headers = {"Cache-Control": "max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    if zipped:
-        headers["Content-Encoding"] = "gzip"
-    return Response(_plotly_script(zipped=zipped), media_type="text/javascript", headers=headers)
-
-
-@cache
-def _plotly_script(zipped: bool) -> bytes:
-    script: bytes = get_plotlyjs().encode()
-    return compress(script, 4) if zipped else script
 
 
 def _check_can_listen(address: str, port: int | None) -> None:
