@@ -53,6 +53,32 @@ def assert_plots(page, result, method, size):
         assert np.allclose(hover[:, :6], np.c_[ends, fold.errors("test")[ends], weights[ends]])
     assert roulette["marker"]["size"] == wheel["count"].tolist()
     assert layout(page, "curve", "shapes[0].x0") == size
+    assert_painted(page, "standard", 1, kept)
+    assert_painted(page, "roulette", 0, wheel)
+
+
+def assert_painted(page, panel, layer, pairs):
+    """The canvas has paint on every pair, and none away from them."""
+    missed, stray = page.locator(f'[data-panel="{panel}"] .js-plotly-plot').evaluate(
+        """(plot, [layer, points]) => {
+            const canvas = plot.querySelectorAll(".gl-container canvas")[layer];
+            const { width, height } = canvas;
+            const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+            const painted = (x, y) => data[4 * (Math.floor(y) * width + Math.floor(x)) + 3] > 0;
+            const { xaxis, yaxis } = plot._fullLayout;
+            const spots = points.map(([x, y]) => [xaxis.l2p(x), yaxis.l2p(y)]);
+            let stray = 0;
+            for (let x = 0; x < width; x += 3) {
+                for (let y = 0; y < height; y += 3) {
+                    const near = ([a, b]) => Math.hypot(a - x, b - y) < 25;
+                    stray += painted(x, y) && !spots.some(near);
+                }
+            }
+            return [spots.filter(([x, y]) => !painted(x, y)).length, stray];
+        }""",
+        [layer, pairs[["kappa", "error"]].to_numpy().tolist()],
+    )
+    assert (missed, stray) == (0, 0)
 
 
 def layout(page, panel, path):
@@ -89,7 +115,7 @@ def test_charts_follow_a_held_drag_with_no_server_and_the_page_catches_up_on_rel
     page.mouse.move(box["x"] + box["width"] * 0.3, box["y"] + box["height"] / 2)
     page.mouse.down()
     sizes = []
-    for share in (0.1, 0.5, 0.8):
+    for share in (0.8, 0.5, 0.15):
         page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=3)
         sizes.append(size := int(slider.input_value()))
         wait_for_value(page, size)
@@ -97,7 +123,7 @@ def test_charts_follow_a_held_drag_with_no_server_and_the_page_catches_up_on_rel
         expect(page.locator(".ev-headline")).to_have_text(
             headline(small, small.outcome("eigcons", size))
         )
-    assert sizes[0] < 12 < sizes[1] < sizes[2]
+    assert sizes[2] < 12 < sizes[1] < sizes[0]
     assert (len(sent), query(page)["ratio"]) == (before, "0.3")
 
     page.mouse.up()
