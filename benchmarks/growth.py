@@ -28,11 +28,11 @@ def made_up(rows: int) -> Dataset:
     return Dataset("made-up", pd.DataFrame(X).rename(columns=str), pd.Series(y).astype(str))
 
 
-def measure(data: str | int, members: int) -> tuple[float, float, float, float]:
+def measure(data: str | int, members: int, splits: str) -> tuple[float, float, float, float]:
     """Seconds to the first curves, to all six splits, and after training. Then peak MB."""
     threadpool_limits(1)
     dataset = load_dataset(data) if isinstance(data, str) else made_up(data)
-    settings, cache = Settings(members=members, fair=False), Cache(600e6)
+    settings, cache = Settings(members=members, splits=splits, fair=False), Cache(600e6)
     times, start = [], time.perf_counter()
     for wait_for in ((), (OTHER_SPLITS,)):
         result = run(settings, dataset, cache=cache, threads=2, wait_for=wait_for)
@@ -50,11 +50,14 @@ def measure(data: str | int, members: int) -> tuple[float, float, float, float]:
     return times[0], times[-1], time.perf_counter() - start, peak
 
 
-def case(name: str, data: str | int, members: int, **most: float) -> tuple[float, float]:
+def case(
+    name: str, data: str | int, members: int, splits: str = "six", **most: float
+) -> tuple[float, float]:
     with multiprocessing.get_context("spawn").Pool(1) as fresh:
-        first, whole, pruning, peak = fresh.apply(measure, (data, members))
+        first, whole, pruning, peak = fresh.apply(measure, (data, members, splits))
     report(f"{name}: first curves", first, "s", most.get("first"))
-    report(f"{name}: all six splits", whole, "s", most.get("whole"))
+    if splits == "six":
+        report(f"{name}: all six splits", whole, "s", most.get("whole"))
     report(f"{name}: peak memory", peak, "MB", most.get("peak"))
     return whole, pruning
 
@@ -62,7 +65,7 @@ def case(name: str, data: str | int, members: int, **most: float) -> tuple[float
 def main() -> None:
     if sys.argv[1:] == ["limits"]:
         case("vehicle, 2,000 members", "vehicle", 2000)
-        case("200,000 rows, 200 members", 200_000, 200)
+        case("200,000 rows, 200 members, one split", 200_000, 200, "one")
         return
     usual, tenfold = case("1,000 rows", 1000, 100), case("10,000 rows", 10_000, 100)
     report("Ten times the rows: whole job", tenfold[0] / usual[0], "times", at_most=10)

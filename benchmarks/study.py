@@ -10,7 +10,7 @@ import psutil
 from benchmarks.timing import report
 from ensviz.study.paper.reproduce import paper_sets
 
-ENSVIZ = [sys.executable, "-c", "from ensviz.cli import main; main()"]
+ENSVIZ = [sys.executable, "-m", "ensviz"]
 
 
 def study(data: list[str], trials: int, jobs: int) -> tuple[float, float]:

@@ -26,6 +26,7 @@ def check(ensviz, folder):
         assert len(traces(page, "standard")["all"]["x"]) == 4950
         # This page needs the stored study, which must have travelled in the wheel.
         page.goto(f"{app.url}/paper")
+        page.get_by_role("tab", name="Table V").click()
         page.locator(".ev-viewer[data-scene]").first.wait_for()
         assert [url for url in requests if not url.startswith((app.url, "blob:", "data:"))] == []
         assert app.url in app.output()

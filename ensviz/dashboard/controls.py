@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from ensviz.dashboard import state
+from ensviz.dashboard import state, widgets
 from ensviz.dashboard.server import server
 from ensviz.ensembles import KINDS, LEARNERS, learners_for
 from ensviz.escape import for_markdown
-from ensviz.links import UPLOAD
 from ensviz.pruning import all_methods
 from ensviz.settings import CHOICES, RANGES, Settings
 from ensviz.tables import catalogue
@@ -44,12 +42,7 @@ def sidebar() -> None:
         if not state.presenting():
             _section("Diagrams", _diagrams)
             _section("Advanced", lambda: _advanced(settings, trains))
-        presentation_switch()
-
-
-def presentation_switch() -> None:
-    on = state.presenting()
-    st.toggle("Presentation mode", on, on_change=state.present, args=(not on,))
+        widgets.presentation_switch()
 
 
 def _section(title: str, fill: Callable[[], None]) -> None:
@@ -60,22 +53,8 @@ def _section(title: str, fill: Callable[[], None]) -> None:
             fill()
 
 
-def data_titles() -> dict[str, str]:
-    """What a visitor can pick: their own file, then the bundled sets by title."""
-    entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
-    upload = state.upload()
-    own = {} if upload is None else {UPLOAD: f"Your file: {upload.name}"}
-    return own | {entry.name: entry.title for entry in entries}
-
-
-def alert(place: DeltaGenerator, *sentences: str) -> None:
-    """Show what was wrong with the link or the last change, and any further `sentences`."""
-    if said := [*state.notices(), *sentences]:
-        place.warning("  \n".join(map(for_markdown, said)))
-
-
 def _data_set() -> None:
-    _menu("data", "Data set", data_titles())
+    _menu("data", "Data set", widgets.data_titles())
     dataset = state.dataset()
     columns = "members" if dataset.holds_votes else "features"
     rows, features = dataset.X.shape
@@ -115,7 +94,7 @@ def _methods(settings: Settings) -> None:
 
 def _family(family: str, labels: dict[str, str]) -> None:
     key, chosen = f"family-{family}", state.settings().methods
-    set_widget(key, [name for name in labels if name in chosen])
+    widgets.set_widget(key, [name for name in labels if name in chosen])
 
     def changed() -> None:
         picked = st.session_state[key]
@@ -169,16 +148,10 @@ def _advanced(settings: Settings, trains: bool) -> None:
     _choice("solver", "EigCons solver", "The paper's Algorithm 1 iterates for each size.")
 
 
-def set_widget(key: str, value: Any) -> None:
-    # Only when it differs, or a rerun would wipe out what the user is typing.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-
-
 def _bound(name: str, value: Any) -> dict[str, Any]:
     """The arguments that tie a widget to a setting."""
     key = f"setting-{name}"
-    set_widget(key, value)
+    widgets.set_widget(key, value)
     return {"key": key, "on_change": lambda: state.change(**{name: st.session_state[key]})}
 
 

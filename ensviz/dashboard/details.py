@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
-from ensviz.dashboard import controls, state, viewer
+from ensviz.dashboard import controls, state, viewer, widgets
 from ensviz.dashboard.server import server
 from ensviz.ensembles import describe_member
 from ensviz.escape import for_markdown
@@ -30,11 +30,7 @@ def show(result: Result) -> None:
         "About the methods": _cards,
         "Downloads": _downloads,
     }
-    tabs = st.tabs(list(views), key="details", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(result)
+    widgets.lazy_tabs("details", views, result)
 
 
 def _text_table(columns: Mapping[str, Iterable[str]]) -> None:

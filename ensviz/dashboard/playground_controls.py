@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from ensviz.dashboard import controls, state
+from ensviz.dashboard import state, widgets
 from ensviz.errors import InputError
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.teaching.playground.choices import (
@@ -82,7 +82,7 @@ def sidebar(choices: Choices) -> None:
             _rest(choices)
         elif choices.view == "regions":
             _slider("noise", "Noise", choices, step=0.02)
-        controls.presentation_switch()
+        widgets.presentation_switch()
 
 
 def _views(choices: Choices) -> None:
@@ -135,7 +135,7 @@ def _rest(choices: Choices) -> None:
 def _tied(name: str, choices: Choices) -> dict[str, Any]:
     """The arguments that tie a widget to a choice."""
     key = f"playground/{name}"
-    controls.set_widget(key, getattr(choices, name))
+    widgets.set_widget(key, getattr(choices, name))
     return {
         "key": key,
         "on_change": lambda: change(**{name: st.session_state[key]}),

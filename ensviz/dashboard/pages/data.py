@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from ensviz.dashboard import controls, state, upload, viewer
+from ensviz.dashboard import state, upload, viewer, widgets
 from ensviz.dashboard.server import server
 from ensviz.dashboard.work import experiment, working
 from ensviz.errors import InputError
@@ -28,7 +28,7 @@ def page() -> None:
     dataset = state.dataset()
     # Fixed places, so that the charts are never moved, which would redraw them from blank.
     alerts, top, reading = st.empty(), st.container(), st.container()
-    controls.alert(alerts)
+    widgets.alert(alerts)
     about, uploader = top.columns([3, 2], gap="large")
     with about:
         _picker()
@@ -52,7 +52,7 @@ def page() -> None:
 
 
 def _picker() -> None:
-    titles = controls.data_titles()
+    titles = widgets.data_titles()
 
     def picked() -> None:
         upload.drop_failure()

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from ensviz.dashboard import controls, state, viewer
+from ensviz.dashboard import state, viewer, widgets
 from ensviz.dashboard.server import server
 from ensviz.dashboard.work import experiment, working
 from ensviz.escape import for_markdown
@@ -156,7 +156,7 @@ def _footer() -> None:
             for term, meaning in sorted(GLOSSARY.items())
         )
         terms.html(f"<dl class='glossary'>{''.join(entries)}</dl>")
-    controls.presentation_switch()
+    widgets.presentation_switch()
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from ensviz.dashboard import viewer
+from ensviz.dashboard import viewer, widgets
 from ensviz.dashboard.server import server
 from ensviz.dashboard.studies import results, running
 from ensviz.dashboard.work import working
@@ -67,7 +67,7 @@ def page() -> None:
         "How we ran it": _how,
     }
     with body, working("Drawing", progress):
-        results.lazy_tabs("paper-tabs", {name: partial(part, view) for name, part in parts.items()})
+        widgets.lazy_tabs("paper-tabs", parts, view)
 
 
 def _source() -> tuple[_View, bool]:

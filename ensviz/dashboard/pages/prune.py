@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ensviz.dashboard import controls, details, state, viewer
+from ensviz.dashboard import controls, details, state, viewer, widgets
 from ensviz.dashboard.work import experiment, working
 from ensviz.errors import InputError
 from ensviz.escape import for_markdown
@@ -31,9 +31,9 @@ def page() -> None:
             result = experiment(settings, dataset, wait_for=waited.get(settings, ()))
             scene = _scene(result)
     except InputError as error:
-        controls.alert(alerts, str(error))
+        widgets.alert(alerts, str(error))
         return
-    controls.alert(alerts, *result.refusals.values())
+    widgets.alert(alerts, *result.refusals.values())
     with charts:
         viewer.show(scene, "live", result.settings.size, lambda event: _follow(result, event))
     with below:

@@ -1,6 +1,6 @@
 """A study's results on a page."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from ensviz.dashboard import viewer
+from ensviz.dashboard import viewer, widgets
 from ensviz.dashboard.server import server
 from ensviz.escape import for_markdown
 from ensviz.export.study import EXPORTS
@@ -67,21 +67,12 @@ def show(source: Hashable, study: Study) -> None:
         "Time": _timing,
         "Downloads": lambda view: downloads(view.summary),
     }
-    lazy_tabs("study-tabs", {name: partial(part, view) for name, part in parts.items()})
+    widgets.lazy_tabs("study-tabs", parts, view)
 
 
 def forget_choices() -> None:
     """For a new study, which has a ratio and methods of its own."""
     st.session_state.pop("studies/view", None)
-
-
-def lazy_tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
-    """Only the open tab is built."""
-    tabs = st.tabs(list(parts), key=key, on_change="rerun")
-    for tab, fill in zip(tabs, parts.values(), strict=True):
-        if tab.open:
-            with tab:
-                fill()
 
 
 def show_table(table: pd.DataFrame) -> None:
