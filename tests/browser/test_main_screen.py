@@ -233,6 +233,7 @@ def test_a_classroom_asks_for_its_passcode_and_refuses_a_huge_job(page):
         page.get_by_label("Passcode").fill("oak")
         page.get_by_role("button", name="Enter").click()
         expect(page.get_by_text("lower members to 100 or fewer")).to_be_visible()
+        page.get_by_test_id("stExpandSidebarButton").click()
         choose(page, "Data set", "Iris")
         wait_for_panel(page, "standard", data="iris")
         assert "binned" in page.locator('[data-panel="standard"] figcaption').inner_text()

@@ -1,6 +1,7 @@
 """The gate in front of a mock app. No socket is opened."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -35,7 +36,9 @@ def ask(monkeypatch):
         async def send(message):
             sent.append(message)
 
-        asyncio.run(guarded(scope, receive, send))
+        # In a thread, since the browser tests keep an event loop running in this one.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, guarded(scope, receive, send)).result()
         headers = {name.decode(): value.decode() for name, value in sent[0].get("headers", [])}
         return sent[0].get("status", sent[0]["type"]), headers
 
