@@ -13,24 +13,30 @@ from ensviz.errors import InputError
 @dataclass(eq=False)
 class _Ticket:
     on_wait: Callable[[int], None]
-    arrived: float = field(default_factory=time.monotonic)
-    used: float = 0.0
+    due: float = field(default_factory=time.monotonic)  # the earliest goes first
+    used: float = 0.0  # seconds of work since it was last put back
     working_since: float | None = None
+    started: bool = False
 
-    def rank(self, quantum: float) -> tuple[float, float]:
-        now = 0.0 if self.working_since is None else time.monotonic() - self.working_since
-        return (self.used + now) // quantum, self.arrived
+    def count_work(self) -> None:
+        now = time.monotonic()
+        self.used += now - (self.working_since or now)
+        self.working_since = now
 
 
 class WorkQueue:
     """At most `slots` jobs work at once, first come first served.
 
-    A job that has had `quantum` seconds goes behind those that have had less, at its next
-    checkpoint. Work runs in the visitor's own thread, so it ends when their page run does.
+    After `quantum` seconds of work, a job is put back as if it arrived `setback` seconds from now.
+    So small jobs pass a huge one, but an endless stream of them cannot starve it. Work runs in the
+    visitor's own thread, so it ends when their page run does.
     """
 
-    def __init__(self, slots: int = 2, quantum: float = 5.0, most_waiting: int = 200) -> None:
-        self._slots, self._quantum, self._most_waiting = slots, quantum, most_waiting
+    def __init__(
+        self, slots: int = 2, quantum: float = 5, setback: float = 15, most_waiting: int = 200
+    ) -> None:
+        self._slots, self._most_waiting = slots, most_waiting
+        self._quantum, self._setback = quantum, setback
         self._working: set[_Ticket] = set()
         self._waiting: set[_Ticket] = set()
         self._changed = threading.Condition()
@@ -57,7 +63,7 @@ class WorkQueue:
         if ticket is None or ticket in self._working:
             return
         with self._changed:
-            if not ticket.used and len(self._waiting) >= self._most_waiting:
+            if not ticket.started and len(self._waiting) >= self._most_waiting:
                 raise InputError("The server has too much work waiting: try again in a moment.")
             self._waiting.add(ticket)
         try:
@@ -72,7 +78,7 @@ class WorkQueue:
         ticket = self._ticket.get()
         if ticket is not None and ticket.working_since is not None:
             with self._changed:
-                ticket.used += time.monotonic() - ticket.working_since
+                ticket.count_work()
                 ticket.working_since = None
                 self._working.remove(ticket)
                 self._changed.notify_all()
@@ -80,9 +86,12 @@ class WorkQueue:
     def give_way(self) -> None:
         """At a checkpoint: step aside if a waiting job outranks this one."""
         ticket = self._ticket.get()
-        if ticket is None or ticket not in self._working or not self._waiting:
+        if ticket is None or ticket not in self._working:
             return
         with self._changed:
+            ticket.count_work()
+            if ticket.used >= self._quantum:
+                ticket.due, ticket.used = time.monotonic() + self._setback, 0.0
             outranked = self._ahead_of(ticket) > 0
         if outranked:
             self.release()
@@ -97,9 +106,8 @@ class WorkQueue:
                 return len(self._working) + self._ahead_of(ticket)
             self._waiting.remove(ticket)
             self._working.add(ticket)
-            ticket.working_since = time.monotonic()
+            ticket.working_since, ticket.started = time.monotonic(), True
             return None
 
     def _ahead_of(self, ticket: _Ticket) -> int:
-        rank = ticket.rank(self._quantum)
-        return sum(other.rank(self._quantum) < rank for other in self._waiting)
+        return sum(other.due < ticket.due for other in self._waiting)

@@ -57,6 +57,19 @@ def test_a_long_job_gives_way_to_a_newcomer_and_then_carries_on():
     assert queue.jobs == 0
 
 
+def test_a_job_that_was_put_back_is_not_passed_for_ever():
+    queue, order = WorkQueue(slots=1, quantum=0.3, setback=0), []
+    with queue.job(lambda ahead: None):
+        queue.claim()
+        time.sleep(0.31)
+        queue.give_way()
+        late = start_waiting(queue, lambda: order.append("late"))
+        queue.give_way()
+        order.append("long")
+    late.join()
+    assert order == ["long", "late"]
+
+
 def test_a_visitor_who_leaves_is_dropped_from_the_queue():
     def leave(ahead):
         raise InterruptedError
