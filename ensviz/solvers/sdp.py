@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
 from ensviz.arrays import Floats
 from ensviz.progress import checkpoint
@@ -32,6 +33,9 @@ class Relaxation:
     converged: bool
 
 
+# NumPy and SciPy each bring a BLAS. L-BFGS alternates between them, and their idle threads then
+# fight over the cores, which is several times slower than one thread.
+@ThreadpoolController().wrap(limits=1)  # type: ignore[untyped-decorator]
 def solve_sdp(T: Floats, k: int, guess: Floats) -> Relaxation:
     """Solve the relaxation, warm-started from `guess` (m,), which is any estimate of w."""
     m = len(T)
