@@ -1,6 +1,6 @@
 """The playground in Chromium with 100 members: new data, a change of ratio, and a step.
 
-Each is timed from the user's input until the frame after every chart has been drawn.
+Each is timed from the user's input until the charts in a 1280x720 window have been drawn.
 """
 
 import statistics
@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from playwright.sync_api import Page, sync_playwright
+from threadpoolctl import threadpool_limits
 
 from benchmarks.slider import sweep
 from benchmarks.timing import report
@@ -25,27 +26,43 @@ _FIRST_PANELS = {
 }
 
 
-def redraw_seconds(page: Page, act: Callable[[], None]) -> float:
-    before = page.locator(".ev-viewer").get_attribute("data-scene")
-    start = time.perf_counter()
+_WATCH = """() => {
+    const viewer = document.querySelector(".ev-viewer");
+    const before = viewer.dataset.scene;
+    const frame = () => new Promise(requestAnimationFrame);
+    const until = async (name) => {
+        while (viewer.dataset[name] === before) await frame();
+        return performance.now();
+    };
+    const options = { once: true, capture: true };
+    const input = new Promise((go) => {
+        for (const kind of ["click", "keydown"]) {
+            addEventListener(kind, () => go(performance.now()), options);
+        }
+    });
+    window.times = Promise.all([input, until("showing"), until("scene")]);
+}"""
+
+
+def redraw_seconds(page: Page, act: Callable[[], None]) -> tuple[float, float]:
+    """Until the charts in the window are drawn, and until those below it are too."""
+    page.evaluate(_WATCH)
     act()
-    page.wait_for_function(
-        "before => document.querySelector('.ev-viewer').dataset.scene !== before", arg=before
-    )
-    page.evaluate("new Promise(requestAnimationFrame)")
-    seconds = time.perf_counter() - start
+    start, in_sight, whole = page.evaluate("window.times")
     page.wait_for_timeout(500)
-    return seconds
+    return (in_sight - start) / 1000, (whole - start) / 1000
 
 
 def new_data(page: Page) -> None:
     """Every change is to data that the server has not seen."""
     _, *shapes = OPTIONS["shape"].values()
-    times = [redraw_seconds(page, page.get_by_text(name, exact=True).click) for name in shapes]
-    report("Another data set: median", statistics.median(times), "s", at_most=1.5)
+    data = [redraw_seconds(page, page.get_by_text(name, exact=True).click) for name in shapes]
     page.locator('input[aria-label="Noise"]').focus()
-    times = [redraw_seconds(page, lambda: page.keyboard.press("ArrowRight")) for _ in range(5)]
-    report("More noise: median", statistics.median(times), "s", at_most=1.5)
+    noise = [redraw_seconds(page, lambda: page.keyboard.press("ArrowRight")) for _ in range(5)]
+    for name, times in (("Another data set", data), ("More noise", noise)):
+        in_sight, whole = map(statistics.median, zip(*times, strict=True))
+        report(f"{name}: the charts in the window, median", in_sight, "s", at_most=1.5)
+        report(f"{name}: all the charts, median", whole, "s", at_most=1.5)
 
 
 def server_work() -> None:
@@ -59,6 +76,7 @@ def server_work() -> None:
 
 
 def main() -> None:
+    threadpool_limits(1)  # as the server does
     server_work()
     with sync_playwright() as playwright, serving() as app:
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})

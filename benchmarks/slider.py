@@ -1,6 +1,6 @@
 """The first draw and one step of the slider in Chromium, against st.slider and st.plotly_chart.
 
-A step is timed from the input event until the frame after all three charts have been drawn.
+A step is timed from the input event until the frame after all three charts show the new size.
 """
 
 import statistics
@@ -55,6 +55,7 @@ def first_draw(browser: Browser, url: str) -> float:
     wait_for_panel(page, "roulette")
     seconds = time.perf_counter() - start
     page.context.close()
+    time.sleep(1)  # closing a page keeps the cores busy for a moment
     return seconds
 
 
@@ -94,12 +95,12 @@ def stock_steps(browser: Browser) -> list[float]:
 def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
+        start = time.perf_counter()
         with serving() as app:
-            report(
-                "First draw, the instant the server answers", first_draw(browser, app.url), "s", 3
-            )
-            again = statistics.median(first_draw(browser, app.url) for _ in range(3))
-            report("First draw, the server idle", again, "s", at_most=3)
+            report("From the command to a server that answers", time.perf_counter() - start, "s")
+            draws = [first_draw(browser, app.url) for _ in range(7)]
+            report("First draw, in a browser that has just started", draws[0], "s", at_most=3)
+            report("First draw, median of six more", statistics.median(draws[1:]), "s", at_most=3)
             times, sent = live_steps(browser, app.url, 100)
             live = statistics.median(times)
             report("100 members: median step", live, "ms", at_most=100)

@@ -49,9 +49,12 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     threadpool_limits(1)
     # A page waits this long for each turn at the interpreter while someone else trains.
     sys.setswitchinterval(0.001)
+    # Before the first visitor, who would otherwise share the cores with this work.
+    plotly_script.script(True)
+    warm_up()
     # The collector need not walk the libraries' objects again and again.
     gc.freeze()
-    threading.Thread(target=_start, daemon=True).start()
+    threading.Thread(target=_announce, daemon=True).start()
     yield
 
 
@@ -65,13 +68,10 @@ def links(address: str, port: int) -> list[str]:
     return [f"http://{f'[{host}]' if ':' in host else host}:{port}" for host in hosts]
 
 
-def _start() -> None:
+def _announce() -> None:
     found = links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
     who = "Students open" if server.classroom else "ensviz is at"
     print(f"{who} {' or '.join(found)} (Ctrl-C stops it)", flush=True)
-    plotly_script.script(True)
-    warm_up()
-    gc.freeze()
     if not st.get_option("server.headless"):
         webbrowser.open(found[0])
 

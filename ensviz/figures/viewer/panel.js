@@ -12,6 +12,7 @@ const CONFIG = {
 // On a touch screen, a drag must scroll the page.
 const TOUCH = window.matchMedia("(pointer: coarse)").matches;
 const NARROW = 560;
+const TITLE_HEIGHT = 30;
 const LEGEND_ON_TOP = { orientation: "h", x: 0, xanchor: "left", y: 1, yanchor: "bottom" };
 let webGlWorks;
 
@@ -59,6 +60,12 @@ export class PanelView {
     this.root.classList.toggle("ev-picture", Boolean(panel.tallest));
     this.root.classList.toggle("ev-clickable", panel.clickable && Boolean(this.viewer.send));
     this.place = null;
+  }
+
+  get inSight() {
+    const { top, bottom } = this.root.getBoundingClientRect();
+    // The top of a panel is only its title.
+    return bottom > 0 && top + TITLE_HEIGHT < window.innerHeight;
   }
 
   /** True while the screen shows a later frame than Plotly holds. */

@@ -115,13 +115,21 @@ export class Viewer {
       }
       const views = [...this.views.values()];
       const hurry = performance.now() - this.movedAt < REST_MS;
-      await Promise.all(views.map((view) => view.draw(step, hurry)));
-      // `shown` is what the screen shows, and `value` what Plotly holds.
-      this.root.dataset.shown = value ?? "";
+      const unseen = views.filter((view) => !view.inSight);
+      const draw = (some) => Promise.all(some.map((view) => view.draw(step, hurry)));
+      await draw(views.filter((view) => !unseen.includes(view)));
+      // `shown` and `showing` are on the screen. `value` and `scene` are what Plotly holds.
+      Object.assign(this.root.dataset, { showing: sceneId, shown: value ?? "" });
       clearTimeout(this.resting);
-      if (views.some((view) => view.behind))
+      if (hurry && (unseen.length > 0 || views.some((view) => view.behind))) {
         this.resting = setTimeout(() => this.redraw(), REST_MS);
-      else Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
+        continue;
+      }
+      // Charts out of sight wait until the others have reached the screen.
+      if (unseen.length > 0) await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
+      if (this.stale) continue;
+      await draw(unseen);
+      Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
     }
   }
 
