@@ -30,6 +30,11 @@ _SWEEP = """async (steps) => {
     }
     return times;
 }"""
+_NOTE_FIRST_DRAW = """window.firstDraw = new Promise((done) => {
+    const drawn = () => requestAnimationFrame(() => done(performance.now()));
+    const watched = { subtree: true, attributeFilter: ["data-scene"] };
+    new MutationObserver(drawn).observe(document, watched);
+});"""
 _STOCK_DRAWN = """(size) => {
     const plots = [...document.querySelectorAll(".js-plotly-plot")];
     return plots.length === 3 && plots.every((plot) => plot._fullLayout?.meta === size);
@@ -50,12 +55,11 @@ def new_page(browser: Browser) -> Page:
 def first_draw(browser: Browser, url: str) -> float:
     """Seconds from the first request, with an empty browser cache, to three drawn charts."""
     page = new_page(browser)
-    start = time.perf_counter()
+    page.add_init_script(_NOTE_FIRST_DRAW)
+    time.sleep(2)  # opening a browser window keeps both cores busy for a moment
     page.goto(url, wait_until="commit")
-    wait_for_panel(page, "roulette")
-    seconds = time.perf_counter() - start
+    seconds = page.evaluate("window.firstDraw") / 1000
     page.context.close()
-    time.sleep(1)  # closing a page keeps the cores busy for a moment
     return seconds
 
 
@@ -67,6 +71,7 @@ def live_steps(browser: Browser, url: str, members: int) -> tuple[list[float], i
     # EigCons, because the default method stops early and would leave most steps nothing to do.
     page.goto(f"{url}/?members={members}&show=eigcons&fair=0")
     wait_for_panel(page, "roulette", members=members)
+    page.locator(".ev-headline", has_text="mean of 6 splits").wait_for()
     page.wait_for_timeout(1500)
     times = sweep(page, 100)
     page.context.close()
