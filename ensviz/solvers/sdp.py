@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 from ensviz.arrays import Floats
 from ensviz.progress import checkpoint
 
+_THREAD_POOLS = ThreadpoolController()
 _PENALTY = 20.0
 _ROUNDS = 12
 _STEPS_A_ROUND = 400
@@ -33,11 +34,15 @@ class Relaxation:
     converged: bool
 
 
-# NumPy and SciPy each bring a BLAS. L-BFGS alternates between them, and their idle threads then
-# fight over the cores, which is several times slower than one thread.
-@ThreadpoolController().wrap(limits=1)  # type: ignore[untyped-decorator]
 def solve_sdp(T: Floats, k: int, guess: Floats) -> Relaxation:
     """Solve the relaxation, warm-started from `guess` (m,), which is any estimate of w."""
+    # NumPy and SciPy each bring a BLAS. L-BFGS alternates between them, and their idle threads
+    # then fight over the cores, which is several times slower than one thread.
+    with _THREAD_POOLS.limit(limits=1):
+        return _solve(T, k, guess)
+
+
+def _solve(T: Floats, k: int, guess: Floats) -> Relaxation:
     m = len(T)
     if k == m:
         return Relaxation(np.ones(m), float(T.sum()), float(T.sum()) - 1e-11 * m * m, True)
