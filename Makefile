@@ -1,17 +1,18 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 # The browser tests take longest. `make test MARKS=` runs them too.
 MARKS ?= not browser
 
 .PHONY: run test lint
 
-run: .venv/installed
+run: $(VENV)/installed
 	$(BIN)/python -m ensviz $(ARGS)
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile -m "$(MARKS)" $(ARGS)
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -20,12 +21,12 @@ lint: .venv/installed-dev
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ensviz needs Python 3.11 or later: set PYTHON to one.")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
+$(VENV)/installed: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e .
 	touch $@
 
-.venv/installed-dev: requirements.txt pyproject.toml | $(BIN)/python
+$(VENV)/installed-dev: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e '.[dev]'
 	touch $@

@@ -1,24 +1,25 @@
 """See ensemble pruning. The names in `__all__` are public; everything else is internal."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ensviz import _aliases  # noqa: F401
+from ensviz._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from ensviz._utils.errors import InputError
-    from ensviz.ensembles.c45_classifier import C45Classifier
-    from ensviz.ensembles.storage import load_model, save_model
+    from ensviz.api.notebook import compare, plot
+    from ensviz.api.studies import run_study
+    from ensviz.compression.api import compress
     from ensviz.estimator import PrunedEnsembleClassifier
-    from ensviz.notebook import compare, plot
+    from ensviz.evaluation.models import compare_models
+    from ensviz.formats.saved import load_model, save_model
     from ensviz.pruning import METHODS, prune, prune_path
     from ensviz.pruning.custom import register_method
     from ensviz.pruning.diversity import kappa_error, roulette_kappa_error
-    from ensviz.pruning.refit.compress import compress
     from ensviz.pruning.votes import Selection
-    from ensviz.studies import run_study
     from ensviz.tables import Dataset, load_dataset, read_table
-
-__version__ = "0.2.0"
+    from ensviz.training.c45.classifier import C45Classifier
 
 __all__ = [
     "METHODS",
@@ -28,6 +29,7 @@ __all__ = [
     "PrunedEnsembleClassifier",
     "Selection",
     "compare",
+    "compare_models",
     "compress",
     "kappa_error",
     "load_dataset",
@@ -45,27 +47,26 @@ __all__ = [
 # Imported on first use, so that `ensviz --help` does not wait for scikit-learn.
 _HOMES = {
     "METHODS": "pruning",
-    "C45Classifier": "ensembles.c45_classifier",
+    "C45Classifier": "training.c45.classifier",
     "Dataset": "tables",
     "InputError": "_utils.errors",
     "PrunedEnsembleClassifier": "estimator",
     "Selection": "pruning.votes",
-    "compare": "notebook",
-    "compress": "pruning.refit.compress",
+    "compare": "api.notebook",
+    "compare_models": "evaluation.models",
+    "compress": "compression.api",
     "kappa_error": "pruning.diversity",
     "load_dataset": "tables",
-    "load_model": "ensembles.storage",
-    "plot": "notebook",
+    "load_model": "formats.saved",
+    "plot": "api.notebook",
     "prune": "pruning",
     "prune_path": "pruning",
     "read_table": "tables",
     "register_method": "pruning.custom",
     "roulette_kappa_error": "pruning.diversity",
-    "run_study": "studies",
-    "save_model": "ensembles.storage",
+    "run_study": "api.studies",
+    "save_model": "formats.saved",
 }
-# A Selection that version 0.1 pickled names this module.
-sys.modules["ensviz.votes"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:

@@ -19,15 +19,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensviz._utils.arrays import Floats, Ints, Labels
 from ensviz._utils.errors import InputError, unknown
-from ensviz.ensembles import Ensemble, Schema, from_sklearn, released
-from ensviz.ensembles.inputs import as_table, dtypes_of, is_file
-from ensviz.ensembles.labelled import LabelledRows
-from ensviz.ensembles.learners.cart import TREE_OPTIONS
-from ensviz.ensembles.splits import hold_out
+from ensviz.formats import legacy
+from ensviz.formats.sklearn import members as from_sklearn
+from ensviz.model import Ensemble
 from ensviz.pruning import get_method, prune
 from ensviz.pruning.api import Size, seed_from
 from ensviz.pruning.metrics import is_clearly_worse
 from ensviz.pruning.votes import Selection
+from ensviz.tables.schema import Schema
+from ensviz.tables.schema.inputs import as_table, dtypes_of, is_file
+from ensviz.tables.schema.labelled import LabelledRows
+from ensviz.training.learners.cart import TREE_OPTIONS
+from ensviz.training.splits import hold_out
 
 _NO_HOLD_OUT = "There were too few rows to hold some out, so the training rows chose the members."
 
@@ -134,27 +137,22 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             (fitted, schema), held = self._train(rows, train, seed), rows.take(spare)
 
         self._allows_nan = from_sklearn.allows_nan(fitted)
-        members = from_sklearn.read_members(fitted, self.classes_)
-        voting = from_sklearn.voting_of(fitted, self.voting == "soft")
-        weights = from_sklearn.own_weights(fitted)
-        full = from_sklearn.assemble(members, schema, self.classes_, weights, voting)
+        soft = self.voting == "soft"
+        full = from_sklearn.read_ensemble(fitted, schema, held.X, self.classes_, soft)
         selection = self._select(full, held.resampled(), seed)
-        if (
-            voting == "hard"
-            and self.estimator is not None
-            and from_sklearn.averages_probabilities(fitted)
-        ):
+        if not soft and self.estimator is not None and from_sklearn.averages_probabilities(fitted):
             notes += self._note_on_hard_votes(full, held)
+        members = from_sklearn.read_members(fitted, self.classes_)
         # Copies, which share nothing with the original.
         self._members = deepcopy([members[number] for number in selection.members])
         self.members_, self.weights_ = selection.members, selection.weights
         self.estimators_ = [member.estimator for member in self._members]
-        self.ensemble_ = self._assemble(full.schema, voting)
+        self.ensemble_ = self._assemble(full.schema, full.voting, bool(full.trees))
         self.notes_ = notes + selection.notes
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each class.
+        """Predict the probability of each class.
 
         Parameters
         ----------
@@ -173,7 +171,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return self.ensemble_.predict_proba(X)
 
     def predict(self, X: Any) -> Labels:
-        """The likeliest class. Ties go to the lowest label.
+        """Predict the likeliest class. Ties go to the lowest label.
 
         Parameters
         ----------
@@ -195,13 +193,17 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        """Plain data and scikit-learn's members. A frozen ensemble is left as its settings."""
+        """Pickle only plain data and the kept members, so that the pickle is small and lasts.
+
+        Of a frozen ensemble, only the settings are stored, and not the members that were pruned.
+        """
         state = dict(super().__getstate__())
         if "ensemble_" in state:
             state["ensemble_"] = {
                 "version": 2,
                 "schema": self.ensemble_.schema.to_json(),
                 "voting": self.ensemble_.voting,
+                "as_trees": bool(self.ensemble_.trees),
                 "allows_nan": state.pop("_allows_nan"),
                 "members": [(each.features, each.codes) for each in state.pop("_members")],
             }
@@ -210,7 +212,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(released.estimator_state(state))
+        super().__setstate__(legacy.estimator_state(state))
         if stored := vars(self).get("ensemble_"):
             self._allows_nan = stored["allows_nan"]
             self._members = [
@@ -219,10 +221,11 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
                     self.estimators_, stored["members"], strict=True
                 )
             ]
-            self.ensemble_ = self._assemble(Schema.from_json(stored["schema"]), stored["voting"])
+            schema = Schema.from_json(stored["schema"])
+            self.ensemble_ = self._assemble(schema, stored["voting"], stored.get("as_trees", True))
 
-    def _assemble(self, schema: Schema, voting: Any) -> Ensemble:
-        kept = from_sklearn.assemble(self._members, schema, self.classes_, None, voting)
+    def _assemble(self, schema: Schema, voting: Any, as_trees: bool) -> Ensemble:
+        kept = from_sklearn.assemble(self._members, schema, self.classes_, None, voting, as_trees)
         return replace(kept, members_=self.members_, weights_=self.weights_)
 
     def _ensemble(self) -> Any:
@@ -244,11 +247,12 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             raise InputError(f"The method_options must be a dict, not {self.method_options!r}.")
 
     def _check_finite(self, X: Any, schema: Schema) -> None:
-        """Members that refuse missing values go on refusing them as our trees."""
+        """Refuse missing values if the original members did, though our own trees take them."""
         if not self._allows_nan and schema.encoding != "none":
             assert_all_finite(schema.transform(X), input_name="X")
 
     def _train(self, rows: LabelledRows, train: Ints, seed: int) -> tuple[Any, Schema]:
+        """Fit a clone of the ensemble on the `train` rows, and return it with its schema."""
         ensemble = clone(self._ensemble())
         parameters = ensemble.get_params()
         unseeded = [
@@ -263,13 +267,17 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         if from_sklearn.bags_or_boosts_c45(ensemble):
             schema = Schema.fit(rows.X, "codes", train)
             return from_sklearn.fit_coded(ensemble, schema, own.X, own.y, **weighted), schema
-        # Members that are pipelines are trusted to deal with nominal columns themselves.
-        has_pipelines = any(isinstance(value, Pipeline) for value in parameters.values())
-        schema = Schema.plain(rows.X, "none") if has_pipelines else Schema.fit(rows.X, rows=train)
-        X = own.X if has_pipelines or schema.is_plain(own.X) else schema.transform(own.X)
+        # Pipelines, and trees with native categories, deal with nominal columns themselves.
+        takes_table = any(
+            isinstance(value, Pipeline) or from_sklearn.asks_for_native_categories(value)
+            for value in (ensemble, *parameters.values())
+        )
+        schema = Schema.plain(rows.X, "none") if takes_table else Schema.fit(rows.X, rows=train)
+        X = own.X if takes_table or schema.is_plain(own.X) else schema.transform(own.X)
         return ensemble.fit(X, own.y, **weighted), schema
 
     def _adopt(self, ensemble: Any, rows: LabelledRows) -> Schema:
+        """Check that a frozen ensemble suits the rows, set `classes_`, and return a schema."""
         X, y = rows.X, rows.y
         if not hasattr(ensemble, "estimators_"):
             raise InputError(
@@ -307,6 +315,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
 
     def _select(self, full: Ensemble, rows: LabelledRows, seed: int) -> Selection:
+        """Run the pruning method, and warn if its result is clearly worse than the whole."""
         self._check_finite(rows.X, full.schema)
         matrix, truth = full.schema.transform(rows.X), np.searchsorted(self.classes_, rows.y)
         selection = prune(
@@ -321,7 +330,8 @@ class PrunedEnsembleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             **(self.method_options or {}),
         )
         before, after = (
-            each.shares(matrix).argmax(axis=1) == truth for each in (full, full.take(selection))
+            each.shares(matrix).argmax(axis=1) == truth
+            for each in (full, full.take(selection.members, selection.weights))
         )
         if not is_clearly_worse(after, before):
             return selection

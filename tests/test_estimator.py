@@ -28,7 +28,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import ensviz
 from ensviz import PrunedEnsembleClassifier
 from ensviz._utils.errors import InputError
-from tests.ensembles.tables import awkward
+from tests.training.tables import awkward
 
 _X, _codes = make_classification(240, 6, n_informative=4, n_classes=3, random_state=0)
 X = pd.DataFrame(_X, columns=list("uvwxyz"))

@@ -1,1 +1,1 @@
-"""What every layer needs: errors, array types, escaping, progress and a cache."""
+"""Helpers that know nothing of ensembles: errors, files, escaping, progress, caching and numba."""

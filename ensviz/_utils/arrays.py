@@ -1,4 +1,4 @@
-"""Names for the array types that pass between modules, and work in blocks of rows."""
+"""Type aliases for NumPy arrays, and a helper for working through a table in blocks of rows."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,9 +17,13 @@ Labels = NDArray[Any]
 _BLOCK_CELLS = 2_000_000
 
 
-def row_blocks(n_rows: int, cells_a_row: int) -> Iterator[slice]:
-    """Cut the rows into blocks of bounded memory, with a checkpoint before each."""
-    step = max(1, _BLOCK_CELLS // cells_a_row)
+def row_blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
+    """Yield slices that cover `n_rows` rows, in blocks small enough to keep memory bounded.
+
+    `cells_per_row` is how many array elements the caller needs for each row. The work can be
+    paused or cancelled before each block: see `progress.checkpoint`.
+    """
+    step = max(1, _BLOCK_CELLS // cells_per_row)
     for start in range(0, n_rows, step):
         checkpoint()
         yield slice(start, start + step)

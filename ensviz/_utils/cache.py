@@ -1,4 +1,4 @@
-"""A cache bounded by bytes, in which simultaneous requests for one thing compute it once."""
+"""A thread-safe cache in memory, with a limit on its size in bytes."""
 
 import sys
 import threading
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Queue(Protocol):
-    """How a server takes turns at heavy work."""
+    """What the cache needs from a scheduler that limits how many threads compute at once."""
 
     def claim(self) -> None:
         """Wait until this thread may work."""
@@ -25,18 +25,22 @@ class Queue(Protocol):
 
 
 class Cache:
-    """Least recently used goes first. With a `queue`, each computation waits for its turn."""
+    """A cache that drops its least recently used values once it holds more than `max_bytes`.
+
+    If several threads ask for the same missing key, one computes it while the others wait. With a
+    `queue`, each computation first waits for its turn there.
+    """
 
     def __init__(self, max_bytes: float = float("inf"), queue: Queue | None = None) -> None:
         self.max_bytes = max_bytes
         self.bytes = 0
         self._queue = queue
         self._items: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._under_way: dict[Hashable, threading.Event] = {}
+        self._in_progress: dict[Hashable, threading.Event] = {}
         self._lock = threading.Lock()
 
     def peek(self, key: Hashable) -> Any:
-        """The stored value, or None."""
+        """Return the value stored under `key`, or None. This never computes or waits."""
         with self._lock:
             if key not in self._items:
                 return None
@@ -49,10 +53,13 @@ class Cache:
         compute: Callable[[], T],
         enough: Callable[[T], bool] = lambda _: True,
     ) -> T:
-        """The stored value if it is `enough`, or else the result of `compute`, now stored."""
+        """Return the value stored under `key`, or else call `compute` and store its result.
+
+        A stored value for which `enough` returns False is computed again.
+        """
         value = self.peek(key)
         if value is None or not enough(value):
-            with self._alone(key):
+            with self._exclusive(key):
                 value = self.peek(key)
                 if value is None or not enough(value):
                     if self._queue:
@@ -62,22 +69,22 @@ class Cache:
         return cast(T, value)
 
     @contextmanager
-    def _alone(self, key: Hashable) -> Iterator[None]:
-        """Wait for anyone who is computing `key`. If they give up, the work falls to us."""
+    def _exclusive(self, key: Hashable) -> Iterator[None]:
+        """Wait until no other thread is computing `key`, and keep others out during the block."""
         mine = threading.Event()
-        while (theirs := self._under_way.setdefault(key, mine)) is not mine:
+        while (theirs := self._in_progress.setdefault(key, mine)) is not mine:
             if self._queue:
-                self._queue.release()  # they may be waiting for our turn
+                self._queue.release()  # the other thread may be queueing for the turn we hold
             while not theirs.wait(0.25):
                 checkpoint()
         try:
             yield
         finally:
-            del self._under_way[key]
+            del self._in_progress[key]
             mine.set()
 
     def store(self, key: Hashable, value: object) -> None:
-        """Keep `value`, unless it alone is over the budget."""
+        """Store `value` under `key`, unless it is larger than the whole cache."""
         size = footprint((key, value))
         with self._lock:
             self.bytes -= self._items.pop(key, (None, 0))[1]
@@ -89,7 +96,7 @@ class Cache:
 
 
 def footprint(value: object) -> int:
-    """The bytes that `value` keeps alive."""
+    """Estimate the bytes held by `value` and the arrays, containers and dataclasses inside it."""
     seen, total, todo = set(), 0, [value]
     while todo:
         item = todo.pop()

@@ -1,4 +1,7 @@
-"""Loops compiled with numba: free of the GIL, cached on disk, and announced while they compile.
+"""Decorators that compile loops with numba.
+
+Use `kernel` on a function that Python calls, and `inner` on one that only compiled code calls.
+A kernel releases the GIL, is cached on disk, and reports progress while it compiles.
 
 Importing this module imports numba, which is slow. So keep compiled functions in files of their
 own, and import those inside the functions that need them.
@@ -6,6 +9,7 @@ own, and import those inside the functions that need them.
 
 import hashlib
 import inspect
+import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -15,19 +19,23 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
 from numba.extending import register_jitable
 
 from ensviz._utils.progress import checkpoint, stage
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# With numpy's error model, a division is not checked for zero. Each wrapper slows compiling.
+# NumPy's error model skips the check for division by zero. The C wrapper is never used, and
+# leaving it out shortens compiling.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inner(function: F) -> F:
-    """Compile a function that only kernels call. It lives in the folder of those kernels."""
+    """Compile a function that only kernels call.
+
+    Keep it in the same folder as those kernels, or their cache will not notice when it changes.
+    """
     # Unlike `njit`, this does not compile again for each constant that is passed to it.
     register: Any = register_jitable
     return cast(F, register(**_OPTIONS)(function))
@@ -36,8 +44,9 @@ def inner(function: F) -> F:
 def kernel(what: str, allocates: bool = True) -> Callable[[F], F]:
     """Compile a function that Python calls. `what` names it in the progress report.
 
-    Give it the same types and layouts every time, as each new set compiles it again. A kernel that
-    makes no arrays can say so: it then counts no references, and compiles and runs faster.
+    Call it with the same dtypes and memory layouts every time, because each new combination is
+    compiled again. Pass `allocates=False` if it creates no arrays: numba then leaves out reference
+    counting, so that it compiles and runs faster.
     """
 
     def decorate(function: F) -> F:
@@ -55,16 +64,20 @@ def kernel(what: str, allocates: bool = True) -> Callable[[F], F]:
 
 
 class _Kernel:
+    """A numba function that is compiled, or loaded from the cache, when it is first called."""
+
     def __init__(self, function: Callable[..., Any], what: str, allocates: bool) -> None:
-        # numba watches only the kernel's own file, and would miss a change to what it calls.
+        # numba's cache watches only the kernel's own file, and would miss a change to a function
+        # that it calls. So the name under which it is cached includes a digest of its whole folder.
         sources = sorted(Path(inspect.getfile(function)).parent.glob("*.py"))
         digest = hashlib.sha256(b"".join(each.read_bytes() for each in sources))
         function.__qualname__ += f"_{digest.hexdigest()[:12]}"
         options: dict[str, Any] = {"nogil": True, "_nrt": allocates}
         self.run: Any = numba.njit(**_OPTIONS, **options)(function)
-        # It caches beside the source, or else in the user's cache folder, or else not at all.
+        # numba caches beside the source, or else in the user's cache folder. If neither can be
+        # written, it raises RuntimeError, and the kernel is compiled in every process.
         with suppress(RuntimeError):
-            self.run.enable_caching()
+            self.run._cache = _OptionalCache(function)  # as `enable_caching` does
         self.ready = False
         self._label = f"Compiling {what} for its first use"
         self._compiling = False
@@ -94,8 +107,40 @@ class _Kernel:
         self._compiling = True
 
 
+class _ChecksummedEntry(caching.CompileResultCacheImpl):
+    """Store machine code with a checksum, since running damaged code could crash or miscount."""
+
+    def reduce(self, cres: Any) -> tuple[bytes, bytes]:
+        content = serialize.dumps(super().reduce(cres))
+        return hashlib.sha256(content).digest(), content
+
+    def rebuild(self, target_context: Any, payload: tuple[bytes, bytes]) -> Any:
+        checksum, content = payload
+        if hashlib.sha256(content).digest() != checksum:
+            raise ValueError("The cached code is damaged.")
+        return super().rebuild(target_context, pickle.loads(content))
+
+
+class _OptionalCache(caching.FunctionCache):
+    """numba's cache on disk, changed so that failing to read or write it only costs time."""
+
+    _impl_class = _ChecksummedEntry
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()  # empties the index, so that the new code can be stored
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # the disk is full, or a damaged index could not be emptied
+            super().save_overload(sig, data)
+
+
 class _OnStart(event.Listener):
-    """Hears of real compilation, and not of loading from the cache."""
+    """Call a function when numba starts compiling, which it does not do on a cache hit."""
 
     def __init__(self, call: Callable[[], None]) -> None:
         self._call = call

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad data or settings. It is a ValueError.
+    """The ValueError that ensviz raises when the data or the settings cannot be used.
 
     Parameters
     ----------
@@ -24,11 +24,15 @@ class InputError(ValueError):
 
 
 class NotApplicableError(InputError):
-    """One method cannot run on this ensemble. The other methods are unaffected."""
+    """Raised when one pruning method cannot run on an ensemble. The other methods still run."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the likeliest fix."""
+    """Return the InputError to raise for a `name` that is not among `known`.
+
+    `kind` says what was named, such as "method". The message suggests the closest known name, or
+    lists them all if none is close.
+    """
     choices = list(known)
     close = get_close_matches(str(name).lower(), choices, n=1)
     if close:

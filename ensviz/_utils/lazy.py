@@ -1,7 +1,8 @@
-"""`cached_property` without a lock.
+"""A replacement for `functools.cached_property` that takes no lock.
 
-Python 3.11's holds one lock for all instances of a class. A job that gives way at a checkpoint
-inside such a property would then block every job that it gave way to, for ever.
+In Python 3.11, the standard one holds a single lock for all the instances of a class. The server
+can pause a job inside such a property to let another job run. If that job then read the same
+property, even of another instance, the two would deadlock.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 else:
 
     class cached_property:
+        """Compute an attribute when it is first read, and store it on the instance."""
+
         def __init__(self, compute: Callable[[Any], Any]) -> None:
             self._compute, self.__doc__ = compute, compute.__doc__
 

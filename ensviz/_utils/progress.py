@@ -1,7 +1,9 @@
-"""How long work says where it is, and how it gets paused or abandoned.
+"""Report the progress of long computations, and let the caller pause or cancel them.
 
-Long loops call `checkpoint`. Whoever started the work may listen, and the listener may block (to
-let another visitor's work run) or raise (to drop the work). With no listener it costs nothing.
+Long loops call `checkpoint`, and `stage` divides a job into labelled parts. The code that starts
+the job may install a listener with `listening`. The listener is called at every checkpoint, where
+it may update a progress bar, block to let another visitor's job run, or raise to cancel the job.
+Without a listener, a checkpoint does nothing.
 """
 
 import time
@@ -15,7 +17,7 @@ Listener = Callable[[str, float], None]
 
 @dataclass
 class _Span:
-    """The part of the whole job, from `start` to `start + width`, that is now under way."""
+    """The current stage, which covers the fraction of the job from `start` to `start + width`."""
 
     listener: Listener
     label: str = ""
@@ -40,14 +42,17 @@ def _within(span: _Span | None) -> Iterator[None]:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Call `listener(label, share of the whole job done)` at this thread's checkpoints."""
+    """Call `listener(label, fraction done)` at each checkpoint of this thread inside the block."""
     with _within(_Span(listener)):
         yield
 
 
 @contextmanager
 def stage(label: str | None, index: int = 0, count: int = 1) -> Iterator[None]:
-    """Mark part `index` of `count` equal parts of the enclosing stage. None keeps its label."""
+    """Mark the block as part number `index`, from 0, of `count` equal parts of the current stage.
+
+    `label` tells the user what is happening. If it is None, the enclosing stage's label is kept.
+    """
     span = _current.get()
     if span is not None:
         width = span.width / count
@@ -58,7 +63,10 @@ def stage(label: str | None, index: int = 0, count: int = 1) -> Iterator[None]:
 
 
 def checkpoint(done: float | None = None) -> None:
-    """Let the listener in. `done` is the finished share of the current stage, where known."""
+    """Report progress to the listener, if there is one. It may pause the job here, or raise.
+
+    `done` is the fraction of the current stage that is finished, if that is known.
+    """
     span = _current.get()
     if span is not None:
         if done is not None:
@@ -69,6 +77,6 @@ def checkpoint(done: float | None = None) -> None:
 
 
 def work_clock() -> float:
-    """Seconds on a clock that stops at checkpoints, so that a timing leaves out any queueing."""
+    """Return a time in seconds, like `time.perf_counter`, but without the time spent paused."""
     span = _current.get()
     return time.perf_counter() - (span.paused[0] if span else 0.0)

@@ -1,4 +1,4 @@
-"""Many arrays of different lengths, stored as one."""
+"""Store many one-dimensional arrays of different lengths in a single array."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
-    """A row that the next one begins with takes no room, so nested rows cost only the longest."""
+    """A read-only sequence of arrays, called rows, that may differ in length.
+
+    A row that is a prefix of the next row shares its memory. So the members kept at every size,
+    where each size only adds to the last, take no more room than the longest row.
+    """
 
     values: NDArray[Any]
-    spans: NDArray[np.int32]  # (rows, 2) where each starts and stops in `values`
+    spans: NDArray[np.int32]  # shape (n_rows, 2): each row's start and stop in `values`
 
     @classmethod
     def of(cls, rows: Sequence[NDArray[Any]]) -> Self:
+        """Pack one or more rows."""
         stored: list[NDArray[Any]] = []
         spans, start, total = [], 0, 0
         for row in reversed(rows):

@@ -1,4 +1,4 @@
-"""`ensviz inspect`: how a file is read, before any training."""
+"""The `ensviz inspect` command, which shows how a file is read and trains nothing."""
 
 import json
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,7 +18,10 @@ def inspect(
     *,
     reading: Reading,
 ) -> None:
-    """Show how a file is read: its rows, features and classes, and what was decided for you."""
+    """Show how a file is read.
+
+    This lists its rows, features and classes, and everything that was guessed while reading it.
+    """
     from ensviz.tables import open_data
 
     dataset = open_data(file, **reading)

@@ -1,4 +1,4 @@
-"""`--plugin FILE.py`: run a file that registers methods of your own."""
+"""The `--plugin FILE.py` flag, which runs a file that registers the user's own pruning methods."""
 
 import sys
 from collections.abc import Iterable
@@ -21,6 +21,7 @@ Plugins = Annotated[
 
 
 def load_plugins(paths: Iterable[Path] | None) -> None:
+    """Run each plugin file. Raise InputError if one cannot be read, or if it fails."""
     for path in paths or ():
         _run(Path(path))
 
@@ -36,8 +37,8 @@ def _run(path: Path) -> None:
         raise InputError(f"The plugin {path} is not valid Python: {error}.") from None
     module = ModuleType("ensviz_plugin")
     module.__file__ = code.co_filename
-    # Listed only while it runs. Functions of a module that cannot be imported are sent to
-    # workers whole, so other processes and machines do not need the file.
+    # The module is in sys.modules only while it runs. cloudpickle then sends its functions to
+    # workers by value, so other processes and machines do not need the file.
     sys.modules[module.__name__] = module
     try:
         exec(code, vars(module))

@@ -1,4 +1,4 @@
-"""`ensviz publish`: a class as a static site, and the teacher's key beside it."""
+"""The `ensviz publish` command, which writes a static site for students and a key for teachers."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from ensviz._utils.errors import InputError
+from ensviz._utils.files import expanded
 from ensviz.cli.reading import Reading, reading_flags
 from ensviz.cli.run import progress_bar
 
@@ -15,40 +16,60 @@ if TYPE_CHECKING:
     from ensviz.tables import Dataset
 
 
-def _list(flag: str, metavar: str, about: str) -> Any:
-    return Option(flag, metavar=metavar, help=f"{about}; repeat for each, or give none.")
+def _repeatable(flag: str, metavar: str, about: str) -> Any:
+    how = "Repeat for each, or say `none` to leave the page out."
+    return Option(flag, metavar=metavar, help=f"{about}. {how}")
 
 
 @reading_flags()
 def publish(
     out: Annotated[Path, Option("--out", metavar="DIR", help="The site's folder.")],
-    title: Annotated[str | None, Option(metavar="TEXT", help="At the top of each page.")] = None,
-    lesson: Annotated[list[str] | None, _list("--lesson", "ID", "A lesson's id or number")] = None,
-    data: Annotated[list[str] | None, _list("--data", "DATA", "A bundled set or a file")] = None,
-    shape: Annotated[list[str] | None, _list("--shape", "ID", "A playground shape")] = None,
+    title: Annotated[
+        str | None, Option(metavar="TEXT", help="The title on every page. Default: {title}.")
+    ] = None,
+    lesson: Annotated[
+        list[str] | None,
+        _repeatable("--lesson", "ID", "A lesson, by id or number. Default: {lessons}"),
+    ] = None,
+    data: Annotated[
+        list[str] | None,
+        _repeatable("--data", "DATA", "A bundled data set or a file. Default: {data}"),
+    ] = None,
+    shape: Annotated[
+        list[str] | None, _repeatable("--shape", "ID", "A playground shape. Default: {shapes}")
+    ] = None,
     paper: Annotated[bool, Option(help="Include the Paper page.")] = True,
     seed: Annotated[
-        int | None, Option(metavar="N", help="Sets every number, and the lab's.")
+        int | None,
+        Option(metavar="N", help="The seed for every page and for the lab. Default: {seed}."),
     ] = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="How many each lesson has.")] = None,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="How many seeds each lesson offers. Default: {seeds}.")
+    ] = None,
     key: Annotated[
-        Path | None, Option(metavar="FILE", help="The teacher's key, if not DIR-key.html.")
+        Path | None,
+        Option(metavar="FILE", help="Where to write the teacher's key. Default: DIR-key.html."),
     ] = None,
-    workers: Annotated[int | None, Option(metavar="N", min=1, help="Processes to use.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many processes to use.")
+    ] = None,
     *,
     reading: Reading,
 ) -> None:
-    """Write the lessons, the playground and the main screen as a static site."""
-    from ensviz.export.site import Site, build, folder
+    """Write a static site for a class.
+
+    It holds the lessons, the playground and the main screen, and students need only a browser.
+    """
+    from ensviz.reports.site import Site, build, folder
 
     given: dict[str, Any] = {"title": title, "seed": seed, "seeds": seeds, "paper": paper}
     for name, values in {"lessons": lesson, "data": data, "shapes": shape}.items():
         given[name] = [] if values == ["none"] else values or None
-    given["data"] = _opened(given["data"], reading)
+    given["data"] = _read_files(given["data"], reading)
     site = Site(**{name: value for name, value in given.items() if value is not None})
-    out = out.expanduser()
-    key = folder.check_places(out, key and key.expanduser())
-    for sentence in site.reveals():
+    out = expanded(out)
+    key = folder.check_places(out, key and expanded(key), inputs=data or ())
+    for sentence in site.disclosures():
         print(sentence, flush=True)
     with progress_bar():
         published = build(site, workers or min(4, os.cpu_count() or 1))
@@ -58,8 +79,18 @@ def publish(
     print(f"The teacher's key, to keep to yourself: {key}")
 
 
-def _opened(names: list[str] | None, reading: Reading) -> "list[str | Dataset] | None":
-    """Bundled sets stay names, and the reading flags are for the files."""
+def publish_help() -> dict[str, Any]:
+    """Return the defaults that the help of `ensviz publish` quotes."""
+    from ensviz.reports.site import Site
+
+    return {
+        name: ", ".join(default) if isinstance(default, tuple) else default
+        for name, default in vars(Site()).items()
+    }
+
+
+def _read_files(names: list[str] | None, reading: Reading) -> "list[str | Dataset] | None":
+    """Read each file in `names` with the reading flags. A bundled set's name stays a name."""
     from ensviz.tables import is_bundled, open_data
 
     files = {name: open_data(name, **reading) for name in names or [] if not is_bundled(name)}

@@ -1,4 +1,4 @@
-"""`ensviz run`: one experiment, as a table or as JSON."""
+"""The `ensviz run` command, which prints one experiment's results, and `ensviz methods`."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from ensviz.cli.plugins import Plugins, load_plugins
 from ensviz.cli.reading import Reading, reading_flags
-from ensviz.cli.settings import Settings, settings_flags, view_of
+from ensviz.cli.settings import Settings, settings_flags, view_from_flags
 
 if TYPE_CHECKING:
     from ensviz.experiment import Screen
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 @settings_flags()
 def run(
     data: Annotated[str, Argument(metavar="DATA", help="A bundled data set's name, or a file.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON, with whole curves.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print JSON, with the score at every size.")
+    ] = False,
     plugin: Plugins = None,
     *,
     settings: Settings,
@@ -35,12 +37,13 @@ def run(
     from ensviz._utils.errors import InputError
     from ensviz.tables import is_bundled, open_data
 
-    # As on the page, a bundled set's group is a setting, so the printed settings repeat the run.
+    # For a bundled set the group counts as a setting, as on the dashboard, so that the settings
+    # that --json prints are enough to repeat the run.
     group = reading.pop("group", None) if is_bundled(data) else None
-    view, dataset = view_of(settings, data=data, group=group), open_data(data, **reading)
+    view, dataset = view_from_flags(settings, data=data, group=group), open_data(data, **reading)
     with progress_bar():
         runner = partial(experiment.run, threads=min(4, os.cpu_count() or 1))
-        screen = experiment.Screen.run(view, dataset, runner)
+        screen = experiment.Screen.run(view, dataset, runner, recommends=True)
     if not screen.curves:
         raise InputError(" ".join(screen.refusals.values()))
     _print(screen, as_json)
@@ -58,6 +61,7 @@ def methods(plugin: Plugins = None) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
+    """Show the progress of the work inside the block, if standard error is a terminal."""
     from rich.console import Console
     from rich.progress import Progress, TextColumn
 
@@ -75,11 +79,17 @@ def progress_bar() -> Iterator[None]:
 
 
 def _print(screen: "Screen", as_json: bool) -> None:
-    from ensviz.experiment.notes import notes_on
-    from ensviz.experiment.summary import keep_text, over_splits, readable_table
-    from ensviz.export.record import record
+    from ensviz.experiment.viewing.notes import imbalance_note, notes_on, warnings_on
+    from ensviz.experiment.viewing.summary import (
+        keep_text,
+        over_splits,
+        readable_table,
+        tolerance_text,
+    )
+    from ensviz.reports.record import record
 
-    for note in (*screen.dataset.notes, *screen.refusals.values(), *notes_on(screen)):
+    notes = (*warnings_on(screen), imbalance_note(screen), *notes_on(screen))
+    for note in filter(None, (*screen.dataset.notes, *notes)):
         print(f"Note: {note}", file=sys.stderr)
     if as_json:
         print(json.dumps(record(screen), allow_nan=False))
@@ -87,3 +97,5 @@ def _print(screen: "Screen", as_json: bool) -> None:
     kept = keep_text(screen, screen.view.size)
     print(f"{screen.dataset.title}: keep {kept}, {over_splits(screen)}\n")
     print(readable_table(screen).to_string(index=False))
+    if sizes := [f"{m.label} {k}" for m in screen.methods if (k := screen.recommended_size(m.id))]:
+        print(f"\nRecommended sizes, to lose at most {tolerance_text(screen)}: {', '.join(sizes)}.")

@@ -1,4 +1,4 @@
-"""`ensviz` and `ensviz serve`: the dashboard."""
+"""The `ensviz serve` command, which starts the dashboard. `ensviz` alone does the same."""
 
 from typing import Annotated
 
@@ -8,30 +8,40 @@ from ensviz._utils.errors import InputError
 from ensviz.cli.plugins import Plugins, load_plugins
 from ensviz.cli.reading import Reading
 
+_LOCAL_ADDRESS = "127.0.0.1"
+
 
 def serve(
     context: Context,
     port: Annotated[
-        int | None, Option(min=1, max=65535, metavar="N", help="Default: the first free from 8501.")
+        int | None,
+        Option(
+            min=1, max=65535, metavar="N", help="The port. Default: the first free one from 8501."
+        ),
     ] = None,
     address: Annotated[
-        str | None, Option(metavar="A", help="Where to listen. Default: 127.0.0.1.")
+        str | None,
+        Option(metavar="A", help=f"The address to listen on. Default: {_LOCAL_ADDRESS}."),
     ] = None,
     classroom: Annotated[
         bool,
-        Option("--classroom", help="Listen on every address, with tighter limits a visitor."),
+        Option("--classroom", help="Listen on every address, and limit each visitor's work."),
     ] = False,
     passcode: Annotated[
-        str | None, Option(metavar="TEXT", help="Ask visitors for this. Default: $ENSVIZ_PASSCODE.")
+        str | None,
+        Option(metavar="TEXT", help="Ask visitors for this passcode. Default: $ENSVIZ_PASSCODE."),
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
     plugin: Plugins = None,
-    data: Annotated[str | None, Option(metavar="FILE", help="Open on this file's rows.")] = None,
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="Start with this file as the data set.")
+    ] = None,
     model: Annotated[
         str | None,
         Option(
             metavar="FILE",
-            help="Prune this fitted ensemble on --data: skops, or joblib or pickle that you trust.",
+            help="Prune this fitted ensemble on the rows of --data. It is a skops file, or a "
+            "joblib or pickle file that you trust.",
         ),
     ] = None,
     trust: Annotated[
@@ -45,7 +55,7 @@ def serve(
         if port or address or classroom or plugin or data or model or trust or reading:
             raise InputError(f"Put the options after the command: {context.invoked_subcommand} ...")
         return
-    if context.parent is not None:  # these two may also stand before the word `serve`
+    if context.parent is not None:  # --passcode and --no-browser may also come before `serve`
         earlier = context.parent.params["passcode"]
         if passcode is not None and earlier not in (None, passcode):
             raise InputError("There are two different passcodes: give one.")
@@ -65,4 +75,4 @@ def serve(
     if data is not None:
         server.served = read_served(data, model, trust or (), **reading)
         server.policy.check(server.served.view.to_run(server.served.dataset), server.served.dataset)
-    serve(address or ("0.0.0.0" if classroom else "127.0.0.1"), port, browser)
+    serve(address or ("0.0.0.0" if classroom else _LOCAL_ADDRESS), port, browser)

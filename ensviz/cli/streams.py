@@ -1,4 +1,8 @@
-"""What every command writes through, so that no text can crash it or drive the terminal."""
+"""Make standard output and standard error safe for any text.
+
+Names from a user's file may hold characters that the console cannot encode, or control codes that
+would move its cursor. Both are replaced as they are printed.
+"""
 
 import codecs
 import io
@@ -9,25 +13,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO, cast
 
-# Control codes but for tab and newline, marks that turn the text round, and a file name's
-# undecodable bytes.
+# Control codes other than tab and newline, the marks that reverse the direction of text, and the
+# surrogates that stand for undecodable bytes in a file's name.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# One letter for one, so that tables stay aligned.
-_PLAIN = str.maketrans("−–—⊕⊙⊖±×“”‘’", "---+=-~x\"\"''")
+# Each symbol becomes one ASCII character, so that tables stay aligned.
+_ASCII_SYMBOLS = str.maketrans("−–—⊕⊙⊖±×“”‘’", "---+=-~x\"\"''")
 
 
-def _plainly(error: UnicodeError) -> tuple[str, int]:
-    """Our own signs in ASCII, and any other letter that the encoding lacks as its escape."""
+def _to_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Replace what the encoding lacks: our symbols by ASCII, and the rest by backslash escapes."""
     assert isinstance(error, UnicodeEncodeError)
-    text = error.object[error.start : error.end].translate(_PLAIN)
+    text = error.object[error.start : error.end].translate(_ASCII_SYMBOLS)
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
-codecs.register_error("ensviz-plain", _plainly)
+codecs.register_error("ensviz-plain", _to_ascii)
 
 
 class _SafeStream:
-    """Bytes, written to `buffer`, pass as they are."""
+    """A text stream that replaces unsafe characters. Bytes written to `buffer` pass unchanged."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream or io.StringIO()  # None where the stream is closed
@@ -41,7 +45,7 @@ class _SafeStream:
         try:
             self._stream.flush()
         except OSError:
-            # What is left can go nowhere, and Python would complain of it again on its way out.
+            # Discard the unwritten text, or Python would report the same error again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
             raise
 
@@ -51,7 +55,10 @@ class _SafeStream:
 
 @contextmanager
 def safe_streams() -> Iterator[None]:
-    """A progress bar needs control codes, so it draws on `sys.__stderr__`."""
+    """Filter all that is printed inside the block.
+
+    A progress bar needs control codes, so it must draw on `sys.__stderr__` instead.
+    """
     out, err = (cast(TextIO, _SafeStream(each)) for each in (sys.stdout, sys.stderr))
     with redirect_stdout(out), redirect_stderr(err):
         yield

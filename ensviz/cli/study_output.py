@@ -1,4 +1,7 @@
-"""What a study shows in the terminal: results on standard output, the rest on standard error."""
+"""Print a study's progress and results, for `ensviz study` and `ensviz reproduce`.
+
+Results go to standard output, and everything else goes to standard error.
+"""
 
 import sys
 import textwrap
@@ -12,25 +15,27 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from ensviz.study import tables
-from ensviz.study.folder import Folder
-from ensviz.study.paper.claims import additions, claims, score_line
-from ensviz.study.paper.comparison import SOLVER_NOTES, Comparison
-from ensviz.study.paper.reproduce import Reproduction
+from ensviz.study.analysis import tables
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.papers.eigcons.claims import added_method_notes, claims, verdict_counts
+from ensviz.study.papers.eigcons.comparison import SOLVER_NOTES, Comparison
+from ensviz.study.papers.reproduction import Reproduction
 from ensviz.study.plan import Plan
-from ensviz.study.runner import Progress, Report
-from ensviz.study.summary import Summary
+from ensviz.study.running.runner import Progress, ProgressCallback
+from ensviz.study.storage.folder import Folder
 from ensviz.tables import Dataset, is_bundled
 
-_SECONDS_BETWEEN_LINES = 10  # in a log, which cannot redraw a bar
+_SECONDS_BETWEEN_LINES = 10  # when standard error is a file, in which a bar cannot be redrawn
 
 
 def note(text: str) -> None:
+    """Print a message on standard error."""
     print(text, file=sys.stderr, flush=True)
 
 
 @contextmanager
-def showing_progress() -> Iterator[Report]:
+def showing_progress() -> Iterator[ProgressCallback]:
+    """Yield a callback that shows a study's progress. On Ctrl-C, say how to resume and exit."""
     console, last_line = Console(file=sys.__stderr__), -float("inf")
     columns = BarColumn(), TextColumn("{task.description}")
     bar = Bar(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -52,8 +57,8 @@ def showing_progress() -> Iterator[Report]:
         raise typer.Exit(130) from None
 
 
-def announce(plan: Plan, datasets: Mapping[str, Dataset]) -> None:
-    """Before the run: how each file was read, and whether the study is too small to tell."""
+def print_warnings(plan: Plan, datasets: Mapping[str, Dataset]) -> None:
+    """Print how each file was read, and warn if there are too few data sets for significance."""
     for source, dataset in datasets.items():
         if not is_bundled(source):
             for line in (f"The target is {dataset.y.name}.", *dataset.notes):
@@ -63,6 +68,7 @@ def announce(plan: Plan, datasets: Mapping[str, Dataset]) -> None:
 
 
 def print_study(summary: Summary) -> None:
+    """Print a study's scores, comparisons, best ratios and mean ranks."""
     show(tables.describe(summary.study), *tables.headline(summary))
     show(tables.score_table(summary), tables.score_note(summary))
     if not summary.comparisons.empty:
@@ -76,19 +82,20 @@ def print_study(summary: Summary) -> None:
 
 
 def print_reproduction(reproduction: Reproduction) -> None:
+    """Print our versions of the EigCons paper's tables, and a verdict on each of its claims."""
     comparison = Comparison(reproduction)
-    show(comparison.extent())
+    show(comparison.describe_run())
     solvers = (comparison.table_1(), comparison.tables_2_and_3())
     for (title, about), table in zip(SOLVER_NOTES.items(), solvers, strict=True):
         show(title, table, about)
-    show("Table V", comparison.table_5(comparison.plain), comparison.note_5(comparison.plain))
+    show("Table V", comparison.table_5(comparison.plain), comparison.table_5_note(comparison.plain))
     for each in claims(comparison):
         show(f"{each.verdict}: {each.claim}", each.evidence)
-    show(score_line(comparison), *additions(comparison))
+    show(verdict_counts(comparison), *added_method_notes(comparison))
 
 
-def finish(summary: Summary, folder: Folder) -> None:
-    """Say what went wrong and where the files are. Failed units make the exit status 1."""
+def print_outcome(summary: Summary, folder: Folder) -> None:
+    """Print any problems and where the files are. Exit with status 1 if a trial has failed."""
     for problem in summary.study.problems:
         note(problem)
     note(f"Wrote results.csv, report.html and the rest to {folder.path}.")
@@ -97,6 +104,7 @@ def finish(summary: Summary, folder: Folder) -> None:
 
 
 def show(*parts: str | pd.DataFrame) -> None:
+    """Print paragraphs and tables on standard output, followed by an empty line."""
     for part in parts:
         text = textwrap.fill(part, 100) if isinstance(part, str) else part.to_string(index=False)
         print(text)

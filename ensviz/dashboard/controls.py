@@ -1,4 +1,4 @@
-"""The main screen's controls. Each shows one setting and changes it; none holds state."""
+"""Draw the main screen's controls. Each shows and changes one setting in `state.main`."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,12 +9,14 @@ from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state, widgets
 from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.server.policy import server
-from ensviz.ensembles import KINDS, LEARNERS, learners_for
 from ensviz.experiment import Experiment, View
 from ensviz.experiment.spec import trains_on
+from ensviz.experiment.viewing.summary import difference_scale
 from ensviz.pruning import all_methods
+from ensviz.pruning.metrics import METRICS
 from ensviz.tables import catalogue
 from ensviz.teaching.glossary import GLOSSARY
+from ensviz.training import KINDS, LEARNERS, learners_for
 
 PRESETS: Mapping[str, Callable[[], tuple[str, ...]]] = {
     "Default": lambda: View.start(state.main.view.mode).experiment.methods,
@@ -28,6 +30,7 @@ _SHARES = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 2, 1), (8, 1, 1))
 
 
 def sidebar() -> None:
+    """Draw the main screen's sidebar, with fewer controls in presentation mode."""
     experiment = state.main.view.experiment
     trains = trains_on(state.dataset())
     with st.sidebar:
@@ -38,19 +41,23 @@ def sidebar() -> None:
             _c45()
             members, seed = st.columns(2)
             with members:
-                number("members", "Members", most=server.policy.members, step=25)
+                number("members", "Members", maximum=server.policy.members, step=25)
             with seed:
                 number("seed", "Seed", help=GLOSSARY["seed"])
         else:
             number("seed", "Seed", help=GLOSSARY["seed"])
         _methods(experiment)
         if not state.presenting():
+            _tolerance()
             _section("Diagrams", _diagrams)
             _section("Advanced", lambda: _advanced(experiment, trains))
 
 
 def mode() -> None:
-    """It stands in the header where there is room, so it stays in reach while presenting."""
+    """Draw the switch between the paper's protocol and the shipping one.
+
+    On a wide screen it sits in the header, so it stays within reach while the sidebar is collapsed.
+    """
     with st.container(key="mode", width="content"):
         st.segmented_control(
             "Protocol",
@@ -66,8 +73,8 @@ def _c45() -> None:
     view = state.main.view
     is_on = view.experiment.learner == "c45"
     if "c45" in LEARNERS and (view.mode == "paper" or is_on):
-        why = "The EigCons paper bags C4.5 trees. Otherwise they are scikit-learn's CART."
-        st.toggle("The paper's C4.5 trees", help=why, **bind("c45", is_on, _use_c45))
+        help_text = "The EigCons paper bags C4.5 trees. Otherwise they are scikit-learn's CART."
+        st.toggle("The paper's C4.5 trees", help=help_text, **bind("c45", is_on, _use_c45))
 
 
 def _use_c45(on: bool) -> None:
@@ -79,7 +86,7 @@ def _use_c45(on: bool) -> None:
 
 
 def _section(title: str, fill: Callable[[], None]) -> None:
-    """Closed sections are not built, which keeps every rerun short."""
+    """Draw an expander, and call `fill` only if it is open, which keeps reruns short."""
     section = st.expander(title, key=f"section-{title}", on_change="rerun")
     if section.open:
         with section:
@@ -147,6 +154,23 @@ def _family(family: str, labels: dict[str, str]) -> None:
     )
 
 
+def _tolerance() -> None:
+    view = state.main.view
+    factor, _ = difference_scale(metric := METRICS[view.metric])
+    st.number_input(
+        f"Loss that you can bear, in {'points' if metric.percent else metric.name}",
+        min_value=0.0,
+        step=0.005 * factor,
+        format="%g",
+        help="The mark on the slider is the smallest size that should lose no more than this.",
+        **bind(
+            "setting-tolerance",
+            round(view.tolerance * factor, 9),
+            lambda new: state.main.change(tolerance=round(new / factor, 11)),
+        ),
+    )
+
+
 def _diagrams() -> None:
     _choice("kappa", "Kappa of", f"{GLOSSARY['kappa']} Right/wrong adds Kuncheva's bound.")
     _choice("pair_error", "Pair error in the wheel", "Weighted as the two members vote, or not.")
@@ -158,18 +182,20 @@ def _diagrams() -> None:
 
 
 def _advanced(experiment: Experiment, trains: bool) -> None:
-    _menu("metric", "Metric", CHOICES["metric"], _explained(*list(CHOICES["metric"].values())[1:]))
-    _choice("vote", "Vote", _explained("Hard vote", "Soft vote"))
+    _menu(
+        "metric", "Metric", CHOICES["metric"], _glossary_help(*list(CHOICES["metric"].values())[1:])
+    )
+    _choice("vote", "Vote", _glossary_help("Hard vote", "Soft vote"))
     _choice("rows", "Score on", "The pruning rows chose the members, so their score flatters.")
     _choice("splits", "Splits", "With 6, each third of the rows takes each role. 1 misleads.")
-    if groups := state.groups_for(state.main.view):
-        why = "Rows that share a value here stay in one part, and no member sees the column."
+    if groups := state.group_columns(state.main.view):
+        help_text = "Rows that share a value here stay in one part, and no member sees the column."
         st.selectbox(
             "Keep together",
             groups,
             None,
             placeholder="No groups",
-            help=f"{why} Try SpeakerNumber on Vowel.",
+            help=f"{help_text} Try SpeakerNumber on Vowel.",
             **state.main.bind("group"),
         )
     shares = {each: ":".join(map(str, each)) for each in (*_SHARES, experiment.shares)}
@@ -194,37 +220,42 @@ def _advanced(experiment: Experiment, trains: bool) -> None:
     _choice("solver", "EigCons solver", "The paper's Algorithm 1 iterates for each size.")
 
 
-def _explained(*terms: str) -> str:
+def _glossary_help(*terms: str) -> str:
     return "\n\n".join(f"**{term}:** {GLOSSARY[term.lower()]}" for term in terms)
 
 
-def _menu(name: str, label: str, options: Mapping[Any, str], why: str | None = None) -> None:
+def _menu(name: str, label: str, options: Mapping[Any, str], help_text: str | None = None) -> None:
     st.selectbox(
-        label, list(options), format_func=options.__getitem__, help=why, **state.main.bind(name)
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        help=help_text,
+        **state.main.bind(name),
     )
 
 
-def _choice(name: str, label: str, why: str) -> None:
+def _choice(name: str, label: str, help_text: str) -> None:
     options = CHOICES[name]
     st.segmented_control(
         label,
         list(options),
         format_func=options.__getitem__,
         required=True,
-        help=why,
+        help=help_text,
         width="stretch",
         **state.main.bind(name),
     )
 
 
-def _switch(name: str, label: str, why: str) -> None:
-    st.toggle(label, help=why, **state.main.bind(name))
+def _switch(name: str, label: str, help_text: str) -> None:
+    st.toggle(label, help=help_text, **state.main.bind(name))
 
 
-def number(name: str, label: str, most: int | None = None, **extra: Any) -> None:
+def number(name: str, label: str, maximum: int | None = None, **extra: Any) -> None:
+    """Draw a number box for the setting `name`. `maximum` replaces the setting's usual maximum."""
     low, high = RANGES[name]
     value = state.main.view.flat()[name]
     # A link may ask for more than this server allows. The page says so, and the box must hold it.
-    high = max(most or high, value or low)
+    high = max(maximum or high, value or low)
     start: Any = None if View().flat()[name] is None else "min"
     st.number_input(label, low, high, start, **extra, **state.main.bind(name))

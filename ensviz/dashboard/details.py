@@ -1,4 +1,4 @@
-"""Below the fold of the main screen. Only the open tab is worked out."""
+"""Draw the tabs under the main screen's charts. Only the open tab is computed."""
 
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
@@ -7,13 +7,15 @@ import pandas as pd
 import streamlit as st
 
 from ensviz._utils.escape import for_markdown
-from ensviz.dashboard import controls, state, viewer, widgets
+from ensviz.dashboard import controls, pins, state, viewer, widgets
 from ensviz.dashboard.server import shortcut
 from ensviz.dashboard.server.policy import server
-from ensviz.ensembles import Ensemble
 from ensviz.experiment import Screen
 from ensviz.experiment.optimum import MAX_SDP_MEMBERS, optimum_table
-from ensviz.experiment.summary import (
+from ensviz.experiment.own_model import ModelData
+from ensviz.experiment.viewing.changes import Changes, about_changes
+from ensviz.experiment.viewing.summary import (
+    ABOUT_INTERVALS,
     about_member,
     keep_text,
     member_table,
@@ -21,19 +23,25 @@ from ensviz.experiment.summary import (
     readable_columns,
     subject,
 )
-from ensviz.export.formats import html_table
+from ensviz.figures.changes import changes_panels
 from ensviz.figures.members import map_panel
 from ensviz.figures.ratios import ratio_panels
 from ensviz.figures.scene import Panel, Scene
 from ensviz.figures.tree import tree_panel
+from ensviz.model import Ensemble
 from ensviz.pruning import Method, all_methods
-from ensviz.pruning.votes import Refitted, Selection
+from ensviz.reports.table_files import html_table
 from ensviz.teaching.glossary import GLOSSARY
+
+_MOST_LISTED_ROWS = 1000  # the download has them all
 
 
 def show(screen: Screen) -> None:
+    """Draw the tab bar and the contents of the open tab."""
     views: dict[str, Callable[[Screen], None]] = {
         "Table": _table,
+        **({"Side by side": pins.show} if state.pins.view.pins else {}),
+        "What changed": _changes,
         "Members": _members,
         "Ratios": _ratios,
         "Optimum": _optimum,
@@ -48,12 +56,15 @@ def _scene(screen: Screen, panels: list[Panel]) -> Scene:
 
 
 def _text_table(columns: Mapping[str, Iterable[str]]) -> None:
-    """Plain HTML: st.table would make the first draw wait for a table library in the browser."""
+    """Draw a table as plain HTML, because st.table makes the browser load a table library."""
     st.html(html_table(columns))
 
 
 def table_slots(screen: Screen) -> dict[str, str]:
-    """All that the first tab shows of the ratio, as HTML, so that a shortcut can renew it."""
+    """Return the HTML of the parts of the Table tab that depend on the ratio, by slot name.
+
+    `server.shortcut` sends these to the browser when the slider is released.
+    """
 
     def build() -> dict[str, str]:
         kept, why = escape(keep_text(screen, screen.view.size)), escape(GLOSSARY["pruning ratio"])
@@ -66,27 +77,48 @@ def table_slots(screen: Screen) -> dict[str, str]:
 
 
 def _table(screen: Screen) -> None:
-    view, focus, slots = screen.view, screen.focus, table_slots(screen)
+    view, slots = screen.view, table_slots(screen)
     with st.container(horizontal=True, vertical_alignment="center"):
         shortcut.slot("kept", slots["kept"], width="content")
-        if focus is not None:
-            st.button(
-                f"Pin {for_markdown(focus.label)} at this size",
-                help="It stays in the diagrams and the table while you move on.",
-                on_click=lambda: state.main.change(pin=(focus.id, state.main.view.ratio)),
-            )
-        if view.pin:
-            st.button("Unpin", on_click=state.main.change, kwargs={"pin": None})
+        pins.buttons(screen)
+        _study_button(screen)
     shortcut.slot("table", slots["table"])
     if view.rows == "pruning":
         st.caption(
             "The headline and the charts are scored on the pruning rows, which chose the members. "
             "What to expect on new data is in the test column."
         )
-    st.caption(
-        "SD is the spread between splits: a difference much smaller than it may be chance, which "
-        "a study can settle. Pruning time is for the whole curve on one split."
-    )
+    st.caption(f"{ABOUT_INTERVALS} Pruning time is for the whole curve on one split.")
+
+
+def _study_button(screen: Screen) -> None:
+    """Offer to fill the Study page's form from this run. A study trains, so not for a model."""
+    if isinstance(screen.dataset, ModelData) or not screen.methods:
+        return
+    why = "Repeats this data, ensemble and these methods many times, in the paper's protocol."
+    if is_grouped := screen.view.group is not None:
+        why = "The Study page cannot keep a bundled set's rows together."
+    if st.button("Repeat in a study", help=why, disabled=is_grouped):
+        from ensviz.dashboard.studies import setup
+
+        setup.start_from(state.main.view.replaced(members=screen.experiment.members))
+        st.switch_page(st.session_state["pages"]["study"])
+
+
+def _changes(screen: Screen) -> None:
+    if (method := screen.focus) is None:
+        return
+    changes = Changes.of(screen, method.id)
+    st.markdown(for_markdown(about_changes(screen, method, changes)))
+    key = ("changes", screen.key("member", "pin", "tolerance"))
+    viewer.show(viewer.cached(key, lambda: _scene(screen, changes_panels(changes))), "changes")
+    listing = st.expander("The rows that it spoils and mends", key="changed", on_change="rerun")
+    if listing.open:
+        from ensviz.dashboard import downloads
+
+        with listing:
+            st.dataframe(changes.rows().head(_MOST_LISTED_ROWS), hide_index=True)
+            downloads.offer_changed_rows(screen, method.id)
 
 
 def _members(screen: Screen) -> None:
@@ -102,7 +134,7 @@ def _members(screen: Screen) -> None:
     member = view.member
     choice, words = st.columns([1, 5], vertical_alignment="bottom")
     with choice:
-        controls.number("member", "Member", most=view.experiment.members - 1, placeholder="None")
+        controls.number("member", "Member", maximum=view.experiment.members - 1, placeholder="None")
     if member is not None:
         words.markdown(for_markdown(about_member(screen, member)))
         _tree(screen, member)
@@ -112,20 +144,36 @@ def _members(screen: Screen) -> None:
 
 
 def _tree(screen: Screen, member: int) -> None:
-    fold = screen.fold
+    """Draw a member's tree from the last subtree that the visitor opened."""
+    fold, key = screen.fold, ("tree", screen.key())
+    if st.session_state.get("opened-in") != key:
+        st.session_state.update({"opened-in": key, "opened": []})
+    opened: list[int] = st.session_state["opened"]
+    if fold.pool is None or fold.pool.nodes is None:
+        return
 
     def build() -> Scene:
-        grows_trees = fold.pool is not None and fold.pool.nodes is not None
-        return _scene(screen, [tree_panel(_member(screen, member))] if grows_trees else [])
+        model = _member(screen, member)
+        top = opened[-1] if opened and opened[-1] in range(model.trees[0].n_nodes) else 0
+        return _scene(screen, [tree_panel(model, top)])
 
-    viewer.show(viewer.cached(("tree", screen.key()), build), "tree")
+    def go_deeper(event: viewer.Event) -> None:
+        if isinstance(event.custom, int):
+            opened.append(event.custom)
+
+    def go_up() -> None:
+        del opened[-1:]
+
+    viewer.show(viewer.cached((key, *opened[-1:]), build), "tree", on_event=go_deeper)
+    if opened:
+        st.button("Go back up", icon=":material/arrow_upward:", on_click=go_up)
 
 
 def _member(screen: Screen, member: int) -> Ensemble:
-    """As the method in focus leaves it, if that changes its members."""
+    """Return one member as an ensemble, refitted if the method in focus has refitted it."""
     kept = screen.focus and screen.selection(screen.focus.id)
-    if isinstance(kept, Refitted) and member in kept.members:
-        return kept.ensemble.take(Selection.of([member]))
+    if kept and kept.refitted and member in kept.members:
+        return kept.refitted.take([member])
     return screen.fold.ensemble([member])
 
 
@@ -177,7 +225,8 @@ def _cards(screen: Screen) -> None:
     st.caption(
         "In the formulas, $m$ members vote on $n$ pruning rows, and the set $S$ of $k$ is kept. "
         "$s_t$ is +1 where member $t$ is right and −1 elsewhere, $T$ holds error rates and shared "
-        "errors, $F$ the votes, $v$ a row's vote counts, and $w$ the weights."
+        "errors, $F$ the votes, $v$ a row's vote counts, $w$ the weights, and $H_S$ the kept "
+        "members' vote."
     )
     every = st.toggle("Show every method")
     methods = [m for m in all_methods() if every or m.id in screen.view.experiment.methods]

@@ -1,74 +1,143 @@
-"""The Downloads tab. A file is built when its button is clicked, and the page does not rerun."""
+"""Draw the Downloads tab. A file is built when its button is clicked, and the charts stay."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
+from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
-from ensviz._utils.progress import listening
 from ensviz.dashboard import state
-from ensviz.dashboard.server.deferred import ServerRunner
 from ensviz.dashboard.server.policy import server
-from ensviz.ensembles.to_onnx import has_onnx
+from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.experiment import Screen
-from ensviz.export.files import MODELS, about_model, files, is_cart
-from ensviz.export.formats import Download
-from ensviz.export.origin import Origin
+from ensviz.experiment.own_model import ModelData
+from ensviz.reports.downloads import (
+    MODEL_GROUP,
+    ModelDownload,
+    about_model,
+    changed_rows,
+    files,
+    why_not_offered,
+)
+from ensviz.reports.origin import Origin
+from ensviz.reports.table_files import Download
+from ensviz.tables.schema.own_rows import own_rows
+
+_Finder = Callable[[], Download]
 
 
 def show(screen: Screen) -> None:
+    """Draw a column of buttons for each group of files."""
     offered = files(screen, state.origin())
-    build = partial(_build, _again(screen), state.origin())
-    groups = sorted(dict.fromkeys(file.group for file in offered), key=lambda g: g != MODELS)
+    find = partial(_find, _rebuilder(screen), state.origin())
+    groups = sorted(dict.fromkeys(file.group for file in offered), key=lambda g: g != MODEL_GROUP)
+    shown: tuple[str, ...] = ()
     for group, column in zip(groups, st.columns(3, gap="large"), strict=False):
         with column:
             st.markdown(f"**{group}**")
-            if group == MODELS and screen.focus is not None:
+            if group == MODEL_GROUP and screen.focus is not None:
                 st.markdown(for_markdown(about_model(screen, screen.focus)))
+                shown = _how_to_read(screen)
             for file in offered:
                 if file.group == group:
-                    _button(file, partial(build, file.label))
-            if group == MODELS and not is_cart(screen):
-                st.caption("Only CART trees can be written as scikit-learn or as ONNX.")
-            elif group == MODELS and not has_onnx():
-                st.caption("For ONNX as well, run `pip install '.[onnx]'` in the project's folder.")
+                    build = partial(_build, partial(find, file.label))
+                    button = Download(file.name, file.about, build, file.label)
+                    if isinstance(file, ModelDownload):
+                        cautions = tuple(each for each in file.cautions() if each not in shown)
+                        _model_button(button, cautions, partial(find, file.label))
+                    else:
+                        _button(button)
+            if group == MODEL_GROUP and (reason := why_not_offered(screen)):
+                st.caption(for_markdown(reason))
     st.caption(
         "For a figure, use SVG or PNG at the top right of its chart. It is saved as you see it, "
         "on a white background."
     )
 
 
-def _again(screen: Screen) -> Callable[[], Screen]:
-    """The screen from the cache. A closed tab's buttons linger, and must not hold its numbers."""
+def offer_changed_rows(screen: Screen, method: str) -> None:
+    """Draw the button for the file of rows that a method's selection spoils and mends."""
+    rebuild, file = _rebuilder(screen), changed_rows(screen, method)
+    _button(replace(file, write=partial(_build, lambda: changed_rows(rebuild(), method))))
+
+
+def _how_to_read(screen: Screen) -> tuple[str, ...]:
+    """Show how the user's file must be read for any model, and return the cautions shown."""
+    if isinstance(screen.dataset, ModelData):
+        return ()
+    rows = own_rows(screen.dataset, before_reading=server.scheduler.claim)
+    if rows.call:
+        st.caption("Each model takes your file as this call reads it:")
+        st.code(rows.call, wrap_lines=True)
+    for note in rows.notes:
+        st.warning(for_markdown(note))
+    return rows.notes
+
+
+def _rebuilder(screen: Screen) -> Callable[[], Screen]:
+    """Return a function that fetches the screen from the cache.
+
+    A closed tab's buttons stay in memory for a while, so they must not hold the screen itself.
+    """
     ran, dataset, view, refusals = screen.experiment, screen.dataset, screen.view, screen.refusals
 
-    def again() -> Screen:
+    def rebuild() -> Screen:
         result = replace(ServerRunner(server)(ran, dataset), refusals=refusals)
         return Screen(**vars(result), view=view)
 
-    return again
+    return rebuild
 
 
-def _button(file: Download, build: Callable[[], bytes]) -> None:
+def _button(file: Download, reruns: bool = False) -> bool:
+    """Draw a file's button and caption. With `reruns`, return whether it has just been clicked."""
     with st.container(gap="xxsmall"):
-        st.download_button(
+        is_clicked = st.download_button(
             file.label,
-            build,
+            cast(Callable[[], bytes], file.write),
             file.name,
             file.mime,
             key=f"download-{file.label}",
-            on_click="ignore",
+            on_click="rerun" if reruns else "ignore",
             icon=":material/download:",
         )
         st.caption(for_markdown(file.about))
+    return is_clicked
 
 
-def _build(screen: Callable[[], Screen], origin: Origin | None, label: str) -> bytes:
-    """Streamlit calls this outside any page run, so it joins the queue by itself."""
-    queue = server.queue
-    with queue.job(lambda _: None), listening(lambda *_: queue.give_way()):
-        (file,) = (each for each in files(screen(), origin) if each.label == label)
-        queue.claim()
-        return file.build()
+@st.fragment
+def _model_button(file: Download, cautions: tuple[str, ...], find: _Finder) -> None:
+    """Draw a model's button and, after a click, whatever the check of its file found.
+
+    Streamlit builds a download outside the page, and hides the reason if that fails. So a click
+    also reruns this fragment, which makes the same check where it can show the outcome.
+    """
+    is_clicked = _button(file, reruns=True)
+    for caution in cautions:
+        st.warning(for_markdown(caution))
+    if is_clicked:
+        try:
+            with server.scheduler.job():
+                model = find()
+                assert isinstance(model, ModelDownload)
+                notes = model.export().notes
+        except InputError as error:
+            st.error(for_markdown(str(error)))
+        else:
+            for note in notes:
+                st.info(for_markdown(note))
+
+
+def _find(screen: Callable[[], Screen], origin: Origin | None, label: str) -> Download:
+    """Return the file with this label, once the current job has its turn to build it."""
+    (file,) = (each for each in files(screen(), origin) if each.label == label)
+    server.scheduler.claim()
+    return file
+
+
+def _build(find: _Finder) -> bytes:
+    """Build a file. Streamlit calls this outside any run of the page, so it starts its own job."""
+    with server.scheduler.job():
+        return find().build()

@@ -1,9 +1,10 @@
-"""What every page shares: the navigation, the style, and the handling of a user's mistake."""
+"""Run what every page shares: the navigation, the style, and the display of an InputError."""
 
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
+from typing import Any
 
 import streamlit as st
 
@@ -13,7 +14,8 @@ from ensviz.dashboard import state
 from ensviz.dashboard.server.gate import ask_again_after_restart
 from ensviz.dashboard.server.policy import server
 
-# The module in `pages`, which is also the URL, and the title. The first is the main screen.
+# Each entry names a module in `pages`, which is also the page's URL path, and gives its title. The
+# first entry is the main screen.
 PAGES = (
     ("prune", "Prune"),
     ("data", "Data"),
@@ -25,29 +27,33 @@ PAGES = (
 
 
 def main() -> None:
+    """Draw the page that the visitor has opened. Streamlit calls this once per run."""
     server.imported.wait()
-    st.set_page_config("ensviz", _asset("logo.svg"), "wide", initial_sidebar_state=280)
     st.logo(_asset("logo.svg"))
     state.begin_run()
-    larger = "html { font-size: 19px !important; }" if state.presenting() else ""
-    st.html(f"<style>{_asset('page.css')}{larger}</style>")
-    ask_again_after_restart()
-    with st.container(key="present", width="content"):
-        st.toggle("Present", **state.presentation.bind("present"))
     pages = [
         st.Page(_page(name), title=title, url_path=name, default=name == PAGES[0][0])
         for name, title in PAGES
     ]
     st.session_state["pages"] = {name: page for (name, _), page in zip(PAGES, pages, strict=True)}
+    opened = st.navigation(pages, position="top")
+    # This is set once in a run, because the sidebar would open and close again on each change.
+    sidebar: Any = "collapsed" if state.presenting() and opened is pages[0] else 280
+    st.set_page_config("ensviz", _asset("logo.svg"), "wide", initial_sidebar_state=sidebar)
+    larger = "html { font-size: 19px !important; }" if state.presenting() else ""
+    st.html(f"<style>{_asset('page.css')}{larger}</style>")
+    ask_again_after_restart()
+    with st.container(key="present", width="content"):
+        st.toggle("Present", **state.presentation.bind("present"))
     try:
-        st.navigation(pages, position="top").run()
+        opened.run()
     except InputError as error:
         st.error(for_markdown(error))
     state.end_run()
 
 
 def _page(name: str) -> Callable[[], None]:
-    """Imported when first opened, so that the main screen does not wait for the others."""
+    """Return a function that imports and draws a page, so that unopened pages cost no time."""
     return lambda: import_module(f"ensviz.dashboard.pages.{name}").page()
 
 

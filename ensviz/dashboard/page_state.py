@@ -1,4 +1,4 @@
-"""A visitor's view of one page, kept in step with the URL and with the controls."""
+"""Keep a visitor's settings for one page in step with the URL and with the page's widgets."""
 
 import threading
 import time
@@ -9,106 +9,117 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from ensviz._utils.errors import InputError
-from ensviz.experiment.links import PageView
+from ensviz.experiment.viewing.links import PageView
 
 V = TypeVar("V", bound=PageView)
 
-# For this long after we change the URL, a browser may still send the one before.
+# For this long after the URL is changed, a browser may still send the previous one.
 _URL_LAG_SECONDS = 2.0
-# Held while a view is changed, since a shortcut does that from outside the page's thread.
-CHANGING = threading.RLock()
+# Hold this while changing a view, because `server.shortcut` changes views from another thread.
+VIEW_LOCK = threading.RLock()
 
 
 def bind(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `value` and report a change. It holds no state."""
-    # Only when it differs, or a rerun would wipe out what the user is typing.
+    """Return the keyword arguments that make a widget show `value` and report any change."""
+    # Setting an unchanged value would wipe out what the user is typing.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
 @dataclass
-class _Held(Generic[V]):
+class _Stored(Generic[V]):
+    """What one visitor's session stores for one page."""
+
     view: V
     notices: list[str] = field(default_factory=list)
-    changed: bool = False  # by a control, since the URL was last written
-    unwritten: bool = False  # the address bar differs from the link that Streamlit reports
-    links: list[tuple[dict[str, str], float]] = field(default_factory=list)  # written, and when
+    changed: bool = False  # a widget has changed the view since the last `sync`
+    url_is_stale: bool = False  # the address bar differs from the query that Streamlit reports
+    # Each query that was recently written to the URL, with its time.
+    written: list[tuple[dict[str, str], float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class PageState(Generic[V]):
-    """A handle that all visitors share. What it holds is in each visitor's own session.
+    """A handle on one page's settings, which are a frozen `PageView` of the class `kind`.
 
-    A control's change comes first, then a link that was just opened, then the view from before.
+    All visitors share the handle, but the view is stored in each visitor's own session under
+    `name`. A change by a widget takes precedence over a newly opened link, and that over the
+    previous view.
     """
 
     name: str
     kind: type[V]
 
     @property
-    def _held(self) -> _Held[V]:
+    def _stored(self) -> _Stored[V]:
         if self.name not in st.session_state:
-            st.session_state[self.name] = _Held(self._start())
-        held: _Held[V] = st.session_state[self.name]
-        return held
+            st.session_state[self.name] = _Stored(self._start())
+        stored: _Stored[V] = st.session_state[self.name]
+        return stored
 
     @property
     def view(self) -> V:
-        return self._held.view
+        """Return the visitor's current settings for this page."""
+        return self._stored.view
 
     @property
     def notices(self) -> list[str]:
-        """Plain sentences on what was wrong with the link or the last change."""
-        return self._held.notices
+        """Return sentences that say what was wrong with the link or with the last change."""
+        return self._stored.notices
 
     def change(self, **changes: Any) -> None:
-        """If the result would be invalid, the view stays as it is, and gains a notice."""
-        held = self._held
-        held.notices, held.changed = [], True
+        """Change some settings. If the result is invalid, keep the old view and add a notice."""
+        stored = self._stored
+        stored.notices, stored.changed = [], True
         try:
-            with CHANGING:
-                held.view = held.view.changed(**changes)
+            with VIEW_LOCK:
+                stored.view = stored.view.changed(**changes)
         except InputError as error:
-            held.notices = [str(error)]
+            stored.notices = [str(error)]
 
-    def mover(self) -> Callable[[V], dict[str, str] | None]:
-        """A function that sets the view between runs, and gives its link.
+    def setter_between_runs(self) -> Callable[[V], dict[str, str] | None]:
+        """Return a function that sets the view between runs and returns its URL parameters.
 
-        It gives None instead, if a control has changed the view meanwhile or a notice is on show.
+        The function changes nothing and returns None if a widget has changed the view in the
+        meantime, or if a notice is showing.
         """
-        held = self._held
+        stored = self._stored
 
-        def move(view: V) -> dict[str, str] | None:
-            if held.changed or held.notices:
+        def set_view(view: V) -> dict[str, str] | None:
+            if stored.changed or stored.notices:
                 return None
-            held.view, held.unwritten = view, True
+            stored.view, stored.url_is_stale = view, True
             return view.to_query()
 
-        return move
+        return set_view
 
     def bind(self, name: str) -> dict[str, Any]:
-        """The arguments that tie a widget to one of the view's parameters."""
+        """Return the keyword arguments that tie a widget to the setting called `name`."""
         value = self.view.flat()[name]
         return bind(f"{self.name}-{name}", value, lambda new: self.change(**{name: new}))
 
     def sync(self) -> V:
-        """Once a run: follow a link that has just been opened, then write the view to the URL."""
-        held, now, names = self._held, time.monotonic(), self.view.flat()
+        """Follow any newly opened link, write the view to the URL, and return the view.
+
+        A page calls this once per run, before it reads its settings.
+        """
+        stored, now, names = self._stored, time.monotonic(), self.view.flat()
         query = {name: text for name, text in st.query_params.items() if name in names}
-        # A link stays ours until a little after the next one replaced it.
-        while len(held.links) > 1 and now - held.links[1][1] > _URL_LAG_SECONDS:
-            del held.links[0]
-        if query and not held.changed and all(query != link for link, _ in held.links):
-            held.view, held.notices = self._open(query)
-        link, held.changed = held.view.to_query(), False
-        if not held.links or link != held.links[-1][0]:
-            held.links.append((link, now))
-        if link != query or held.unwritten:
-            held.unwritten = False
+        # A query that we wrote is not taken for a newly opened link until a little after the next
+        # one has replaced it.
+        while len(stored.written) > 1 and now - stored.written[1][1] > _URL_LAG_SECONDS:
+            del stored.written[0]
+        if query and not stored.changed and all(query != link for link, _ in stored.written):
+            stored.view, stored.notices = self._open(query)
+        link, stored.changed = stored.view.to_query(), False
+        if not stored.written or link != stored.written[-1][0]:
+            stored.written.append((link, now))
+        if link != query or stored.url_is_stale:
+            stored.url_is_stale = False
             others = {name: text for name, text in st.query_params.items() if name not in names}
             st.query_params.from_dict(link | others)
-        return held.view
+        return stored.view
 
     def _start(self) -> V:
         return self.kind.start()

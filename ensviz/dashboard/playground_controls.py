@@ -1,4 +1,4 @@
-"""The playground's state, and the controls that change it."""
+"""Hold the Playground page's settings, and draw the controls that change them."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import streamlit as st
 
 from ensviz.dashboard import state
 from ensviz.dashboard.page_state import PageState, bind
-from ensviz.ensembles import learners_for
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.teaching.playground.problem import TEST_POINTS
 from ensviz.teaching.playground.view import (
@@ -15,6 +14,7 @@ from ensviz.teaching.playground.view import (
     RANGES,
     PlaygroundView,
 )
+from ensviz.training import learners_for
 
 _HELP = {
     "noise": "How far the points are scattered: the standard deviation, on a plane 2.5 wide.",
@@ -33,18 +33,20 @@ _HELP = {
 page = PageState("playground", PlaygroundView)
 
 
-def keep(size: int) -> None:
+def set_size(size: int) -> None:
+    """Set the pruning ratio so that `size` trees are kept."""
     page.change(ratio=round(size / page.view.members, 4))
 
 
 def sidebar(choices: PlaygroundView) -> None:
+    """Draw the Playground page's sidebar, with fewer controls in presentation mode."""
     with st.sidebar, st.container(gap="small"):
         _views(choices)
         (_menu if state.presenting() else _pills)("shape", "Data")
         if choices.view != "regions":
-            _keep(choices)
+            _size_slider(choices)
         if not state.presenting():
-            _rest(choices)
+            _problem_controls(choices)
         elif choices.view == "regions":
             _slider("noise", "Noise", step=0.02)
 
@@ -62,12 +64,12 @@ def _views(choices: PlaygroundView) -> None:
     )
 
 
-def _keep(choices: PlaygroundView) -> None:
-    tied = bind("playground-keep", choices.size, keep)
-    st.slider("Trees to keep", 1, choices.members, help=GLOSSARY["pruning ratio"], **tied)
+def _size_slider(choices: PlaygroundView) -> None:
+    bound = bind("playground-keep", choices.size, set_size)
+    st.slider("Trees to keep", 1, choices.members, help=GLOSSARY["pruning ratio"], **bound)
 
 
-def _rest(choices: PlaygroundView) -> None:
+def _problem_controls(choices: PlaygroundView) -> None:
     noise, label_noise = st.columns(2)
     with noise:
         _slider("noise", "Noise", step=0.02)
@@ -83,25 +85,27 @@ def _rest(choices: PlaygroundView) -> None:
         if "c45" in learners_for(choices.ensemble):
             _pills("learner", "Trees")
         for column, name in zip(st.columns(2), ("members", "seed"), strict=True):
-            column.number_input(name.title(), *RANGES[name], **_tied(name))
+            column.number_input(name.title(), *RANGES[name], **_bound_with_help(name))
         if choices.view == "regions":
             _pills("dots", "Points drawn")
 
 
-def _tied(name: str) -> dict[str, Any]:
+def _bound_with_help(name: str) -> dict[str, Any]:
     return page.bind(name) | {"help": _HELP.get(name)}
 
 
 def _menu(name: str, label: str) -> None:
     options = OPTIONS[name]
-    st.selectbox(label, options, format_func=options.__getitem__, **_tied(name))
+    st.selectbox(label, options, format_func=options.__getitem__, **_bound_with_help(name))
 
 
 def _pills(name: str, label: str) -> None:
     options = OPTIONS[name]
-    st.pills(label, options, format_func=options.__getitem__, required=True, **_tied(name))
+    st.pills(
+        label, options, format_func=options.__getitem__, required=True, **_bound_with_help(name)
+    )
 
 
 def _slider(name: str, label: str, **extra: Any) -> None:
     low, high = RANGES[name]
-    st.slider(label, low, high, **extra, **_tied(name))
+    st.slider(label, low, high, **extra, **_bound_with_help(name))

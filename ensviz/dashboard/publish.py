@@ -1,4 +1,4 @@
-"""The static site as a zip, for a teacher at their own machine."""
+"""Draw the form that builds the lessons as a static site and offers it as a zip file."""
 
 import streamlit as st
 
@@ -6,26 +6,26 @@ from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state, widgets
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.work import working
-from ensviz.experiment.links import SERVED, UPLOAD
-from ensviz.export.site import Published, Site, build
-from ensviz.teaching.lessons.words import TABS
+from ensviz.experiment.viewing.links import SERVED, UPLOAD
+from ensviz.reports.site import Published, Site, build
+from ensviz.teaching.lessons.markup import TABS
 from ensviz.teaching.playground.view import OPTIONS
 
 
 def show() -> None:
+    """Draw the form, build the site on request, and offer the downloads."""
     st.caption(
         "A site that needs no server and no Python: unpack it, then open index.html or upload the "
         "folder to any file host. It comes with a lab sheet and a notebook."
     )
     try:
-        site = _chosen()
-        for sentence in site.reveals():
+        site = _site_form()
+        for sentence in site.disclosures():
             st.info(for_markdown(sentence))
         if st.button("Build the site", type="primary"):
             st.caption("This can take a few minutes. Leave the page as it is until then.")
-            with working("Building the site"):
-                server.queue.claim()
+            with widgets.scheduled_job("Building the site"):
+                server.scheduler.claim()
                 st.session_state["published"] = vars(site), build(site, server.policy.threads)
     except InputError as error:
         st.error(for_markdown(error))
@@ -35,7 +35,7 @@ def show() -> None:
         _downloads(published)
 
 
-def _chosen() -> Site:
+def _site_form() -> Site:
     titles, shapes, own = widgets.data_titles(), OPTIONS["shape"], state.upload()
     titles.pop(SERVED, None)  # the site trains its own ensembles
     left, right = st.columns([3, 1])

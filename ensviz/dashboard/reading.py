@@ -1,4 +1,4 @@
-"""A visitor's file and one way of reading it. It lives in their session alone."""
+"""Hold an uploaded file with the options for reading it, and the outcome of reading it."""
 
 import re
 from collections.abc import Mapping
@@ -18,16 +18,17 @@ from ensviz.tables import (
     parse_table,
 )
 
-# A change to one of these may rename the columns, so choices that name columns start again.
-_RENAMING = {"sheet", "delimiter", "header", "skip", "encoding"}
-_BY_NAME: dict[str, Any] = {
+# Changing one of these options may rename the columns, so it resets the options in
+# _COLUMN_DEFAULTS, which refer to columns by name.
+_OPTIONS_THAT_RENAME = {"sheet", "delimiter", "header", "skip", "encoding"}
+_COLUMN_DEFAULTS: dict[str, Any] = {
     "target": None,
     "columns": None,
     "numeric": (),
     "nominal": (),
     "group": None,
 }
-# The label of each option's control, by which the page's messages name it.
+# Each reading option maps to the label of its control, so that messages can name the control.
 CONTROLS = {
     "target": "Target",
     "columns": "Columns and types",
@@ -47,56 +48,63 @@ CONTROLS = {
 }
 
 
-def for_page(message: str) -> str:
-    """A reader's message or note, with "the skip option" as the control that a visitor sees."""
+def with_control_names(message: str) -> str:
+    """Reword a message from the file reader to name controls instead of reading options.
+
+    For example, "the skip option" becomes "the “Lines to skip” control".
+    """
     options = rf"\b([Tt]he) ({'|'.join(CONTROLS)}) option\b"
     return re.sub(options, lambda found: f"{found[1]} “{CONTROLS[found[2]]}” control", message)
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """Until it is `read`, it has neither a `dataset` nor a `problem`."""
+    """One attempt to read an uploaded file. Only the visitor's own session holds it.
+
+    It starts with neither a `dataset` nor a `problem`, and `read` fills in one of them.
+    """
 
     name: str
     content: bytes
     options: ReadOptions = field(default_factory=ReadOptions)
-    names_file: bytes = b""  # C4.5's, if one was uploaded too
+    names_file: bytes = b""  # C4.5's .names file, if one was uploaded too
     raw: RawTable | None = None
-    guess: Guess | None = None  # at the target
+    guess: Guess | None = None  # which column seems to be the target
     sheets: tuple[str, ...] = ()  # remembered, so that a bad sheet does not hide the others
     dataset: Dataset | None = None
     problem: str = ""
-    continuous: bool = False  # the problem is a target of measurements
+    continuous: bool = False  # the problem is that the target is continuous
 
     @property
-    def is_new(self) -> bool:
+    def is_unread(self) -> bool:
+        """Return whether the file has yet to be read with these options."""
         return self.dataset is None and not self.problem
 
     @property
     def target(self) -> str | None:
-        """The chosen column, or else our guess if we can make one."""
+        """Return the name of the chosen target column, or else of the guessed one, or None."""
         if self.options.target is not None or self.guess is None or self.guess.is_open:
             return self.options.target
         return self.guess.column.name
 
     @property
     def candidates(self) -> list[str]:
-        """The likeliest targets, for as long as the user has picked none."""
+        """Return up to four other likely target columns, or none once the user has chosen."""
         if self.guess is None or self.options.target is not None:
             return []
         names = [column.name for column in (self.guess.column, *self.guess.others)]
         return [name for name in names if name != self.target][:4]
 
     @property
-    def target_fits(self) -> bool:
-        """Whether the target has few enough different values for each to be a class."""
+    def target_has_few_values(self) -> bool:
+        """Return whether the target has few enough distinct values for each to be a class."""
         raw = self.raw
         return raw is not None and len(raw.column(self.target).distinct[1]) <= raw.limits.classes
 
     def changed(self, **changes: Any) -> "Reading":
-        """The same file under other options. It is parsed again only if it must be."""
-        if _RENAMING & changes.keys():
-            changes = _BY_NAME | changes
+        """Return an unread copy with other options, keeping the parsed table if it still holds."""
+        if _OPTIONS_THAT_RENAME & changes.keys():
+            changes = _COLUMN_DEFAULTS | changes
         if "target" in changes:
             group = None if changes["target"] == self.options.group else self.options.group
             changes = {"cut": None, "group": group} | changes
@@ -111,6 +119,7 @@ class Reading:
         return replace(fresh, options=options, raw=self.raw if same else None)
 
     def read(self, limits: Limits) -> "Reading":
+        """Return a copy that holds either the data set or the problem that prevented it."""
         done = self
         try:
             options = self.options
@@ -124,7 +133,7 @@ class Reading:
 
 
 def column_rows(raw: RawTable, options: ReadOptions) -> list[dict[str, Any]]:
-    """Each column's use and type under `options`, and what was noticed about it."""
+    """Return the column editor's rows: each column's use, its type and what it seems to be."""
     kinds = dict.fromkeys(options.numeric, "numeric") | dict.fromkeys(options.nominal, "nominal")
     used = {each.name for each in raw.columns if not each.left_out or each.name in kinds}
     if options.columns is not None:
@@ -141,7 +150,7 @@ def column_rows(raw: RawTable, options: ReadOptions) -> list[dict[str, Any]]:
 
 
 def column_choices(raw: RawTable, rows: list[dict[str, Any]]) -> Mapping[str, Any]:
-    """The fewest options that give these `column_rows`."""
+    """Return the fewest reading options for which `column_rows` would give `rows`."""
     retyped = [row for row in rows if row["Type"] != raw.column(row["Column"]).kind]
     choices: dict[str, Any] = {
         kind: [row["Column"] for row in retyped if row["Type"] == kind]

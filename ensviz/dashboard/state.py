@@ -1,4 +1,7 @@
-"""What follows a visitor from page to page: the main view, their upload, and presentation mode."""
+"""Keep what follows a visitor between pages: their settings, upload and presentation mode.
+
+A "run" is one execution of the page by Streamlit, which reruns it after every interaction.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,12 +13,15 @@ from ensviz.dashboard.page_state import PageState
 from ensviz.dashboard.server import reconnect, shortcut
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment import Experiment, View
-from ensviz.experiment.links import SERVED, UPLOAD, PageView, read_switch, reset_note
-from ensviz.export.origin import Origin
+from ensviz.experiment.viewing.links import SERVED, UPLOAD, PageView, read_switch, reset_note
+from ensviz.experiment.viewing.pins import Pins
+from ensviz.reports.origin import Origin
 from ensviz.tables import Dataset, catalogue, shared_dataset
 
-# In the session: the latest attempt to read an upload, and the last that worked.
+# These session keys hold the latest attempt to read an upload, and the last one that succeeded.
 READING, READING_IN_USE = "reading", "reading-in-use"
+# This one holds the uploads that pins refer to, by the start of their fingerprints.
+PINNED_FILES = "pinned-files"
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class _Presentation(PageView):
 
 
 class _MainState(PageState[View]):
+    """The main screen's settings, checked against the data sets that this visitor can use."""
+
     def sync(self) -> View:
         view = super().sync()
         if view.member is None or view.member < view.experiment.on(dataset()).members:
@@ -37,61 +45,70 @@ class _MainState(PageState[View]):
         return View() if server.served is None else server.served.view
 
     def _open(self, query: dict[str, str]) -> tuple[View, list[str]]:
+        if server.served is not None and "data" not in query:
+            # A typed link, such as ?metric=auc, changes only what it names.
+            start = {"data": SERVED} if "mode" in query else server.served.view.to_query()
+            query = start | query
         view, notes = super()._open(query)
-        if view.experiment.data not in (*own_files(), *catalogue()):
+        if view.experiment.data not in (*user_datasets(), *catalogue()):
             view = view.changed(data=Experiment.data)
             notes.append(
                 "This link was made with someone's own file, and files never travel in links. "
                 "Upload it on the Data page to see the same numbers."
             )
-        if view.group not in (None, *groups_for(view)):
+        if view.group not in (None, *group_columns(view)):
             notes.append(reset_note("group", str(view.group)))
             view = view.replaced(group=None)
         return view, notes
 
 
 main = _MainState("setting", View)
+pins = PageState("pins", Pins)
 presentation = PageState("presentation", _Presentation)
 
 
 def begin_run() -> None:
-    """Once a run, before any page."""
+    """Prepare the visitor's session for a new run. Call this before drawing any page."""
     if run_number() == 0:
         reconnect.restore()
-    shortcut.withdraw()
+    shortcut.unregister()
     st.session_state["runs"] = run_number() + 1
     presentation.sync()
 
 
 def end_run() -> None:
-    """Everything else that a visitor would miss after a long sleep is in the link."""
+    """Save the visitor's upload in case their session expires. The URL holds everything else."""
     if upload() is not None:
-        reconnect.keep((main.name, "upload", "origin", READING, READING_IN_USE))
+        reconnect.keep((main.name, "upload", "origin", READING, READING_IN_USE, PINNED_FILES))
 
 
 def run_number() -> int:
+    """Return how many runs this session has started."""
     return int(st.session_state.get("runs", 0))
 
 
 def presenting() -> bool:
+    """Return whether the visitor has switched on presentation mode."""
     return presentation.view.present
 
 
 def upload() -> Dataset | None:
+    """Return the data set that the visitor uploaded, or None."""
     dataset: Dataset | None = st.session_state.get("upload")
     return dataset
 
 
 def use_upload(dataset: Dataset, origin: Origin) -> None:
-    """Make the visitor's own data the current data set. It lives in their session alone."""
+    """Make the visitor's upload the current data set. Only their own session holds it."""
     st.session_state.update(upload=dataset, origin=origin)
     main.change(data=UPLOAD, member=None)
-    if dataset.holds_votes and dataset.probabilities is None:  # nothing there to refit or average
+    # Labels cannot be refitted or averaged.
+    if dataset.holds_votes and dataset.probabilities is None:
         main.change(mode="paper", vote="hard")
 
 
-def own_files() -> dict[str, tuple[Dataset, Origin]]:
-    """The data sets that are not bundled, by their `data` in a link."""
+def user_datasets() -> dict[str, tuple[Dataset, Origin]]:
+    """Return the served and the uploaded data set, if any, by their `data` value in a URL."""
     own = {} if server.served is None else {SERVED: (server.served.dataset, server.served.origin)}
     if (uploaded := upload()) is not None:
         own[UPLOAD] = uploaded, st.session_state["origin"]
@@ -99,17 +116,21 @@ def own_files() -> dict[str, tuple[Dataset, Origin]]:
 
 
 def origin() -> Origin | None:
-    """The file behind the current data set, or None if that is a bundled one."""
-    own = own_files().get(main.view.experiment.data)
+    """Return the file that the current data set was read from, or None for a bundled set."""
+    own = user_datasets().get(main.view.experiment.data)
     return None if own is None else own[1]
 
 
-def groups_for(view: View) -> list[str]:
-    """A bundled set's columns. A user's own file gets its groups as it is read."""
+def group_columns(view: View) -> list[str]:
+    """Return the columns that can be chosen for grouping rows in this view.
+
+    Only a bundled set offers any. The groups of a user's file are chosen when it is read.
+    """
     name = view.experiment.data
     return list(shared_dataset(name).X.columns) if name in catalogue() else []
 
 
 def dataset() -> Dataset:
-    name, own = main.view.experiment.data, own_files()
+    """Return the data set that the visitor has selected."""
+    name, own = main.view.experiment.data, user_datasets()
     return own[name][0] if name in own else shared_dataset(name)

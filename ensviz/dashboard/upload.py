@@ -1,30 +1,39 @@
-"""Taking a visitor's file, and the controls that say how to read it."""
+"""Receive a visitor's file, and draw the controls that say how to read it."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state
 from ensviz.dashboard.page_state import bind
-from ensviz.dashboard.reading import CONTROLS, Reading, column_choices, column_rows, for_page
+from ensviz.dashboard.reading import (
+    CONTROLS,
+    Reading,
+    column_choices,
+    column_rows,
+    with_control_names,
+)
+from ensviz.dashboard.server import streamlit_internals
 from ensviz.dashboard.server.policy import server
-from ensviz.experiment.links import UPLOAD
-from ensviz.export.origin import Origin
+from ensviz.experiment.viewing.links import UPLOAD
+from ensviz.reports.origin import Origin
 from ensviz.tables import DELIMITERS, RawTable
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis")
 _MISSING_MARKS = ("NA", "-999", "-1", "unknown")
 _CUTS_OFFERED = (2, 3, 4, 5)
 _LATEST, _IN_USE = state.READING, state.READING_IN_USE
-_UPLOADERS, _EDITORS = "uploaders", "editors"  # in the session: counts that renew two widgets
-_NAMES_FILES = "names-files"  # C4.5's latest, under its stem
+# These session keys hold counters that are part of two widgets' keys, so that adding one resets the
+# widget.
+_UPLOADERS, _EDITORS = "uploaders", "editors"
+_NAMES_FILES = "names-files"  # the session key of the latest C4.5 .names file, by its stem
 
 
 def uploader() -> None:
+    """Draw the file uploader, with the formats and limits that apply."""
     most = server.policy.upload
     key = f"upload-{st.session_state.get(_UPLOADERS, 0)}"
     st.file_uploader(
@@ -45,20 +54,18 @@ def uploader() -> None:
 
 
 def _receive(key: str) -> None:
-    """Take the file out of the widget, which would lose it on a change of page, and renew that."""
-    file, context = st.session_state[key], get_script_run_ctx()
-    if file is None or context is None:
+    """Move the file into the session and reset the uploader, which forgets it on a page change."""
+    file = st.session_state[key]
+    if file is None:
         return
     st.session_state[_LATEST] = _with_file(file.name, file.getvalue())
-    _renew(_UPLOADERS)
-    _renew(_EDITORS)
-    # Or Streamlit would hold every file of the visit until it ends.
-    if remove := getattr(context.uploaded_file_mgr, "remove_file", None):
-        remove(context.session_id, file.file_id)
+    _reset_widget(_UPLOADERS)
+    _reset_widget(_EDITORS)
+    streamlit_internals.release_upload(file)
 
 
 def _with_file(name: str, content: bytes) -> Reading:
-    """C4.5's two files may come in either order, and belong together if their stems agree."""
+    """Return the reading of a new file. Pair C4.5's .data and .names by stem, in either order."""
     latest, stem = st.session_state.get(_LATEST), name.partition(".")[0]
     if ".names" not in name.lower():
         return Reading(
@@ -73,17 +80,20 @@ def _with_file(name: str, content: bytes) -> Reading:
 
 
 def has_problem() -> bool:
-    """Whether the page shows a file or a choice that is not the data in use."""
+    """Return whether the latest file or options failed, so that earlier data are still in use."""
     reading = st.session_state.get(_LATEST)
     return reading is not None and bool(reading.problem)
 
 
 def read_pending() -> None:
-    """Read a new file or new options, inside `working`. A failure changes nothing else."""
+    """Read the file if it or its options are new. Call this inside `widgets.scheduled_job`.
+
+    If reading fails, the current data set and settings stay as they are.
+    """
     reading = st.session_state.get(_LATEST)
-    if reading is None or not reading.is_new:
+    if reading is None or not reading.is_unread:
         return
-    server.queue.claim()
+    server.scheduler.claim()
     reading = reading.read(server.policy.upload)
     if reading.dataset is not None:
         state.use_upload(reading.dataset, Origin(reading.name, reading.options))
@@ -92,22 +102,23 @@ def read_pending() -> None:
 
 
 def drop_failure() -> None:
+    """Discard a failed attempt to read a file, and go back to the reading that is in use."""
     st.session_state[_LATEST] = st.session_state.get(_IN_USE)
-    _renew(_EDITORS)
+    _reset_widget(_EDITORS)
 
 
-def _renew(widget: str) -> None:
+def _reset_widget(widget: str) -> None:
     st.session_state[widget] = st.session_state.get(widget, 0) + 1
 
 
 def controls() -> None:
-    """For the file in use, or for one that could not be read yet."""
+    """Draw the reading options of the file in use, or of a file that could not be read."""
     reading: Reading | None = st.session_state.get(_LATEST)
     if reading is None or not (reading.problem or state.main.view.experiment.data == UPLOAD):
         return
     with st.container(border=True):
-        # Fixed places, or a problem that comes and goes would close the sections below it. It
-        # comes first, so that on a phone it stands right under the uploader.
+        # The containers are always made, or a message that comes and goes would close the sections
+        # below it. The message comes first, so that on a phone it is right under the uploader.
         problem = st.container()
         st.markdown(f"**How to read {for_markdown(reading.name)}**")
         choices, listing = st.container(horizontal=True), st.container()
@@ -130,11 +141,11 @@ def _change(**changes: Any) -> None:
     st.session_state[_LATEST] = st.session_state[_LATEST].changed(**changes)
     # The editor keeps its edits by position, so they must not outlive any other change.
     if "columns" not in changes:
-        _renew(_EDITORS)
+        _reset_widget(_EDITORS)
 
 
 def _bound(name: str, value: Any) -> dict[str, Any]:
-    """The arguments that tie a widget to a reading option."""
+    """Return the keyword arguments that tie a widget to a reading option."""
     return bind(f"reading-{name}", value, lambda new: _change(**{name: new}))
 
 
@@ -142,7 +153,7 @@ def _problem(reading: Reading) -> None:
     unchanged = "Your data and settings stay as they were."
     is_question = reading.continuous or reading.candidates or not reading.content
     alert = st.warning if is_question else st.error
-    alert(f"{for_markdown(for_page(reading.problem))} {unchanged}")
+    alert(f"{for_markdown(with_control_names(reading.problem))} {unchanged}")
     with st.container(horizontal=True):
         for name in reading.candidates:
             st.button(f"Predict {for_markdown(name)}", on_click=_change, kwargs={"target": name})
@@ -153,7 +164,7 @@ def _problem(reading: Reading) -> None:
                 on_click=_change,
                 kwargs={"cut": count},
             )
-        if reading.continuous and reading.target_fits:
+        if reading.continuous and reading.target_has_few_values:
             nominal = (*reading.options.nominal, reading.target)
             st.button("Each number is a class", on_click=_change, kwargs={"nominal": nominal})
         in_use = st.session_state.get(_IN_USE)
@@ -171,7 +182,7 @@ def _main_choices(reading: Reading) -> None:
     names = [column.name for column in raw.columns]
     is_guess = reading.target and reading.guess is not None and not reading.guess.is_sure
     label = CONTROLS["target"] + (" (our guess)" if is_guess else "")
-    index = None if reading.target is None else 0  # only an empty choice can be left empty
+    index = None if reading.target is None else 0  # with an index, the box cannot be cleared
     st.selectbox(label, names, index, width=260, **_bound("target", reading.target))
     st.segmented_control(
         CONTROLS["votes"],
@@ -187,7 +198,7 @@ def _main_choices(reading: Reading) -> None:
         None,
         placeholder="No groups",
         help="Rows that share this column's value, such as one patient's, stay in one part of "
-        "every split. The column is no feature.",
+        "every split. The column is not used as a feature.",
         width=200,
         **_bound("group", options.group),
     )

@@ -1,4 +1,6 @@
 // Connects a Viewer to Streamlit: scenes and values come in as `data`, and events go out as state.
+// `data.offer` is the token of the page's slider callback (see server/shortcut.py), and
+// `data.heard` is the token of the last event that the server received.
 import { Viewer } from "../figures/viewer/viewer.js";
 
 const mounted = new WeakMap();
@@ -15,6 +17,9 @@ function loadPlotly(url) {
   return window.ensvizPlotly;
 }
 
+/**
+ * Show the latest scene, and move the slider to the server's value unless the user is ahead of it.
+ */
 function update(mount) {
   const { viewer, data, scene } = mount;
   if (!mounted.has(mount.parent) || scene?.id !== data.id) return;
@@ -29,7 +34,10 @@ function update(mount) {
   viewer.show(follow ? viewer.stepFor(value) : viewer.step);
 }
 
-/** Report the slider with no rerun, if the page has slots for the answer (server/shortcut.py). */
+/**
+ * Post the slider's value without a rerun, and fill the page's slots from the answer. Return false
+ * if the page has no slots or the server declines.
+ */
 async function tookShortcut(mount, value) {
   const { offer } = mount.data;
   const slots = () => document.querySelectorAll(`[data-slot][data-offer="${offer}"]`);
@@ -47,10 +55,11 @@ async function tookShortcut(mount, value) {
   return true;
 }
 
+/** Report an event to the server: by the shortcut if possible, and otherwise by a rerun. */
 function send(mount, event) {
   const token = `${Date.now()}-${Math.random()}`;
   Object.assign(mount, { event, lastSent: token });
-  // In turn, so that the server hears them in order.
+  // Events are sent one after another, so that the server receives them in order.
   mount.sending = mount.sending.then(async () => {
     const onlySlider = Object.keys(event).length === 1;
     if (!(onlySlider && (await tookShortcut(mount, event.value)))) {
@@ -59,21 +68,32 @@ function send(mount, event) {
   });
 }
 
+/**
+ * Disable the download buttons while the page is not drawn for the slider's value, since they
+ * would give the files of another size. See `drawn_for` in viewer.py.
+ */
+function holdDownloads(value) {
+  for (const mark of document.querySelectorAll("[data-drawn-for]")) {
+    mark.toggleAttribute("data-outdated", Number(mark.dataset.drawnFor) !== value);
+  }
+}
+
 export default function ({ parentElement: parent, data: bytes, setStateValue }) {
   const [head, text] = new TextDecoder().decode(bytes).split("\n");
   const data = JSON.parse(head);
   if (!mounted.has(parent)) {
     const mount = { parent, lastSent: null, sending: Promise.resolve() };
     mount.viewer = new Viewer(parent, (event) => send(mount, event), data.glossary);
+    mount.viewer.onShow = (value) => value === null || holdDownloads(value);
     mount.viewer.root.hidden = true;
     mounted.set(parent, mount);
   }
   const mount = mounted.get(parent);
-  const unheard = mount.lastSent || (mount.moved && mount.moved.offer === mount.data.offer);
+  const unacknowledged = mount.lastSent || (mount.moved && mount.moved.offer === mount.data.offer);
   Object.assign(mount, { data, setStateValue });
-  // After a restart, the server's first run has no listener yet, so it misses what was just sent.
-  // Nor does the link that Streamlit gives it hold a shortcut's value.
-  if (unheard && mount.session !== data.session) send(mount, mount.event);
+  // After a server restart, the first run has no listener yet, so it misses the event just sent.
+  // Its URL also lacks any value set by the shortcut. So send the event again.
+  if (unacknowledged && mount.session !== data.session) send(mount, mount.event);
   mount.session = data.session;
   // A scene is sent once. If that message was lost, ask for it again.
   if (text) mount.scene = { id: data.id, text };

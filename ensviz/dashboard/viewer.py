@@ -1,4 +1,4 @@
-"""The one spot where figures are placed on a page."""
+"""Show scenes on a page, through a Streamlit component that wraps `ensviz.figures.viewer`."""
 
 import json
 import time
@@ -20,12 +20,12 @@ from ensviz.teaching.glossary import IN_FIGURES
 
 @dataclass(frozen=True)
 class Event:
-    """What the user did. It comes from the browser, so check it before use."""
+    """What the user did in a scene. It comes from the browser, so check it before use."""
 
-    value: int | None  # where the slider stands
-    choice: str | None = None  # picked in the menu
-    option: str | None = None  # picked in a panel's own menu
-    panel: str | None = None  # clicked, at the point that the fields below describe
+    value: int | None  # the slider's value
+    choice: str | None = None  # the option picked in the scene's menu
+    option: str | None = None  # the option picked in a panel's own menu
+    panel: str | None = None  # the id of the clicked panel; the fields below describe the point
     trace: Any = None  # the trace's `meta`
     x: Any = None
     y: Any = None
@@ -33,7 +33,10 @@ class Event:
 
 
 def cached(key: Hashable, build: Callable[[], Scene]) -> Packed:
-    """A scene that all visitors share. `key` must hold everything that `build` depends on."""
+    """Return the packed scene from the cache that all visitors share, building it if need be.
+
+    `key` must hold everything that `build` depends on.
+    """
     return server.cache.fetch(("scene", key), lambda: build().pack())
 
 
@@ -49,12 +52,15 @@ def show(
     charts stay in place across reruns for as long as `key` and the place on the page do.
     """
     packed = scene.pack() if isinstance(scene, Scene) else scene
-    # Per viewer: the last scene sent, the run in which it was on the page, the last event heard.
+    # For each viewer, remember the last scene sent, the last run that showed it, and the last event
+    # received. A scene that the browser already has is not sent again.
     record = st.session_state.setdefault(f"{key}/record", {"session": time.time()})
-    has_it = record.get("id") == packed.id and record.get("run", 0) >= state.run_number() - 1
+    browser_has_scene = (
+        record.get("id") == packed.id and record.get("run", 0) >= state.run_number() - 1
+    )
     record.update(id=packed.id, run=state.run_number())
 
-    def hear() -> None:
+    def receive_event() -> None:
         event = st.session_state[key].get("event") or {}
         record["heard"] = event.get("token")
         if on_event is not None:
@@ -72,11 +78,23 @@ def show(
         "plotly": plotly_script.URL,
         "glossary": IN_FIGURES,
     }
-    # As bytes, because Streamlit would write a scene inside JSON out twice more for each visitor.
-    data = f"{json.dumps(head)}\n{'' if has_it else packed.text}".encode()
+    # Send bytes, because Streamlit would serialise a scene inside JSON twice more per visitor.
+    data = f"{json.dumps(head)}\n{'' if browser_has_scene else packed.text}".encode()
     _component()(
-        key=key, data=data, on_event_change=hear, on_missing_change=lambda: record.pop("id", None)
+        key=key,
+        data=data,
+        on_event_change=receive_event,
+        on_missing_change=lambda: record.pop("id", None),
     )
+
+
+def drawn_for(value: int) -> None:
+    """Record that the page so far is drawn for this value of its slider.
+
+    Call this after the last download button. Once the slider moves elsewhere, the buttons are
+    disabled until a later run has got here, so that none gives a file for the wrong value.
+    """
+    st.html(f'<span data-drawn-for="{value}" data-run="{state.run_number()}"></span>')
 
 
 @cache

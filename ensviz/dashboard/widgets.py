@@ -1,39 +1,71 @@
-"""Pieces that several pages share."""
+"""Provide the widgets that several pages share."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state
 from ensviz.dashboard.page_state import PageState
+from ensviz.dashboard.server.policy import server
+from ensviz.dashboard.server.scheduler import Job
+from ensviz.dashboard.server.streamlit_internals import Container
 from ensviz.tables import catalogue
 
 T = TypeVar("T")
 
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+@contextmanager
+def scheduled_job(label: str, place: Container | None = None) -> Iterator[None]:
+    """Run the `with` block as a job of the server's scheduler, with a progress bar in `place`.
+
+    Put anything that may miss the cache inside it. Quick work shows no bar at all. Streamlit ends a
+    superseded or abandoned run by raising from its next element, so updating the bar is also what
+    cancels the job when its visitor moves on.
+    """
+    bar = place or st.empty()
+    shown_at, drawn = time.monotonic(), False
+
+    def update_bar(job: Job) -> None:
+        nonlocal shown_at, drawn
+        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_UPDATES:
+            shown_at, drawn = time.monotonic(), True
+            text = job.waiting_text or f"{for_markdown(job.label or label)}…"
+            bar.progress(job.fraction_done, text)
+
+    try:
+        with server.scheduler.job(update_bar):
+            yield
+    finally:
+        if drawn:
+            bar.empty()
+
 
 def data_titles() -> dict[str, str]:
-    """What a visitor can pick: their own file, then the bundled sets by title."""
+    """Return the titles of the data sets that a visitor can pick, by name, their own first."""
     entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
     own = {
         name: f"Your model: {origin.model_file}"
         if origin.model_file
         else f"Your file: {data.title}"
-        for name, (data, origin) in state.own_files().items()
+        for name, (data, origin) in state.user_datasets().items()
     }
     return own | {entry.name: entry.title for entry in entries}
 
 
-def alert(place: DeltaGenerator, page: PageState[Any], *sentences: str) -> None:
+def alert(place: Container, page: PageState[Any], *sentences: str) -> None:
     """Show what was wrong with the link or the last change, and any further `sentences`."""
     if said := [*state.presentation.notices, *page.notices, *filter(None, sentences)]:
         place.warning("  \n".join(map(for_markdown, said)))
 
 
 def lazy_tabs(key: str, parts: Mapping[str, Callable[[T], None]], subject: T) -> None:
-    """Only the open tab is built."""
+    """Draw one tab per entry of `parts`, and call only the open tab's function on `subject`."""
     tabs = st.tabs(list(parts), key=key, on_change="rerun")
     for tab, fill in zip(tabs, parts.values(), strict=True):
         if tab.open:

@@ -1,4 +1,4 @@
-"""Frozen records that check their own fields, so that an invalid one cannot be built."""
+"""Provide a base class for frozen dataclasses of settings that validate their own fields."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,11 @@ from ensviz._utils.errors import InputError, unknown
 
 @dataclass(frozen=True)
 class Checked:
-    """Controls read the same two tables. A field whose default is None may always be None."""
+    """Validate a dataclass's fields against its `CHOICES` and `RANGES` on construction.
+
+    The dashboard builds its controls from the same two tables. A field in `RANGES` whose default is
+    None may always be None.
+    """
 
     CHOICES: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # field -> id -> words on the page
     RANGES: ClassVar[Mapping[str, tuple[float, float]]] = {}  # field -> lowest and highest
@@ -25,11 +29,13 @@ class Checked:
 
 
 def check_range(name: str, value: object, low: float, high: float) -> None:
-    """Whole bounds admit only whole numbers."""
-    whole = isinstance(low, int)
-    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    """Raise InputError unless `low <= value <= high`. Integer bounds require an integer."""
+    integers_only = isinstance(low, int)
+    is_number = isinstance(value, Integral if integers_only else Real) and not isinstance(
+        value, bool
+    )
     if not (is_number and isinstance(value, Real) and low <= float(value) <= high):
-        kind = "a whole number" if whole else "a number"
+        kind = "a whole number" if integers_only else "a number"
         raise InputError(
             f"{name.capitalize()} must be {kind} from {low} to {high:,}, not {value!r}."
         )

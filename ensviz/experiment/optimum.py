@@ -1,8 +1,8 @@
-"""How far each equal-weight selection can be from the optimum of the papers' objective."""
+"""Compare each equally weighted selection with a lower bound on EigCons's objective."""
 
 import pandas as pd
 
-from ensviz.experiment.screen import Screen
+from ensviz.experiment.viewing.screen import Screen
 from ensviz.pruning.methods.optimum import sdp_bound
 from ensviz.pruning.objective import lower_bound, objective_value, overlap
 
@@ -11,7 +11,11 @@ MAX_SDP_MEMBERS = 200
 
 
 def optimum_table(screen: Screen) -> pd.DataFrame:
-    """method, members, objective, bound and gap (a share of the bound), on the split shown."""
+    """Return a frame with the optimality gap of each method on the displayed split.
+
+    Its columns are `method`, `members`, `objective`, `bound` and `gap`, which is a fraction of the
+    bound. Methods that weight or refit their members are left out.
+    """
     votes = screen.fold.votes("pruning")
     T = overlap(votes)
     bound_for = sdp_bound if votes.n_members <= MAX_SDP_MEMBERS else lower_bound

@@ -1,19 +1,17 @@
-"""A user's own fitted ensemble, with rows to prune and test it on. Nothing is trained."""
+"""Define `ModelData`: a user's own fitted ensemble, with rows to prune and test it on."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from ensviz._utils.arrays import Floats, Ints, Labels
 from ensviz._utils.lazy import cached_property
-from ensviz.ensembles import Ensemble, Tree
-from ensviz.ensembles.inputs import as_table
+from ensviz.model import Ensemble, Tree
 from ensviz.pruning.votes import Source
 from ensviz.tables import Dataset
+from ensviz.tables.schema.inputs import take_rows
 
 if TYPE_CHECKING:  # scikit-learn's ensembles take a second to import, and most runs need none
-    from ensviz.ensembles.wrapped import Wrapped
+    from ensviz.formats.user_model import UserModel
 
 SEEN_ROWS = (
     "These look like rows that the model was trained on. It knows their classes by heart, so every "
@@ -23,28 +21,33 @@ SEEN_ROWS = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ModelData(Dataset):
-    """`read_model` makes one. `X` is the table as the pages describe it, and not the model's."""
+    """A data set that comes with a fitted model, so that nothing is trained.
 
-    wrapped: "Wrapped"
-    given: Any  # the rows as its first step takes them
-    encoded: Any  # and as its ensemble does
-    ensemble: Ensemble  # with a soft vote
-    weights: Floats | None  # (members,) if it has its own
+    `read_model` makes one. `X` is the tidied table that the pages describe, and the model itself
+    takes `given`.
+    """
+
+    user_model: "UserModel"
+    given: Any  # the rows as the model's first step takes them
+    encoded: Any  # the same rows after the model's steps, as its ensemble takes them
+    ensemble: Ensemble  # the model's members, with a soft vote
+    weights: Floats | None  # the members' weights, if the model has its own
     averages: bool  # whether its own `predict` is a soft vote
     looks_seen: bool  # whether it seems to have been trained on these rows
-    token: str  # in place of a digest, which not every model has
+    token: str  # a random stand-in for a hash, since not every model can be hashed
 
     @cached_property
     def classes(self) -> Labels:
-        """The model's, even where these rows lack some."""
+        """The model's classes, including any that these rows lack."""
         return self.ensemble.classes_
 
     @cached_property
     def fingerprint(self) -> str:
+        """The key that identifies this model and these rows in caches."""
         return self.token
 
     def defaults(self, methods: tuple[str, ...]) -> dict[str, Any]:
-        """The settings with which the full ensemble is the user's model, and no method refuses."""
+        """Return settings under which the full ensemble is the user's model and all methods run."""
         refits = self.weights is None and all(isinstance(m, Tree) for m in self.ensemble.voters)
         return {
             "vote": "soft" if self.averages else "hard",
@@ -52,22 +55,17 @@ class ModelData(Dataset):
         }
 
     def inputs(self, rows: Ints) -> Any:
+        """Return these rows as the ensemble takes them."""
         return take_rows(self.encoded, rows)
 
     def source(self, rows: Ints) -> Source:
-        """For a refit, which makes up its rows before any Pipeline encodes them."""
-        from ensviz.pruning.refit.inputs import read_rows
+        """Return what a refit needs. It blends these rows before any Pipeline encodes them."""
+        from ensviz.compression.user_rows import read_rows
 
         labels = self.classes[self.codes[rows]]
-        if not self.wrapped.is_forest:
+        if not self.user_model.is_compressible:
             return Source(self.ensemble, self.inputs(rows), labels)
-        blended = read_rows(self.wrapped, take_rows(self.given, rows))
-        return Source(self.ensemble, blended, labels, self.wrapped.is_monotonic)
-
-
-def take_rows(table: Any, rows: Ints | None) -> Any:
-    if rows is None:
-        return table
-    if isinstance(table, list):
-        return [table[row] for row in rows]
-    return table.iloc[rows] if isinstance(table, pd.DataFrame) else as_table(table)[rows]
+        blended = read_rows(self.user_model, take_rows(self.given, rows))
+        return Source(
+            self.ensemble, blended, labels, self.user_model.ensemble.monotonic is not None
+        )

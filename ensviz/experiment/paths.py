@@ -1,6 +1,6 @@
-"""What a method keeps at each size and how that scores: on one split, and over all of them."""
+"""Hold a method's selections and scores at every size: on one split, and on all the splits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,28 +13,31 @@ from ensviz._utils.ragged import Ragged
 from ensviz.experiment.fold import Fold
 from ensviz.pruning import Method
 from ensviz.pruning.metrics import METRICS
-from ensviz.pruning.votes import Refitted, Selection
+from ensviz.pruning.votes import Selection
 
 ROWS = ("test", "pruning")
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """One method on one split. It is stored small, as 2,000 sizes hold 2 million members."""
+    """Hold one method's selections and scores on one split, at each requested size.
 
-    sizes: Ints  # asked for, ascending
-    kept: Ints  # (sizes,) really kept
+    The selections are stored compactly, because 2,000 sizes would list 2 million members.
+    """
+
+    sizes: Ints  # the requested sizes, ascending
+    kept: Ints  # (sizes,) the number of members kept, which may differ from the request
     nodes: Ints  # (sizes,) in the kept trees, or 0 where the members are not trees
-    members: Ragged  # a row for each size: of a nested path, only its order is stored
-    weights: Ragged  # with an empty row where they are equal
-    refitted: Mapping[int, Refitted]  # by size, from a method that changes the members
-    table: Floats  # (ROWS, METRICS, sizes)
-    seconds: float  # to select at all the sizes
+    members: Ragged  # one row per size; a nested path stores only its order
+    weights: Ragged  # one row per size, which is empty if the weights are equal
+    refitted: Mapping[int, Selection]  # by size, from a method that changes the members
+    table: Floats  # the scores, with shape (ROWS, METRICS, sizes)
+    seconds: float  # the time taken to select at all the sizes
     notes: tuple[str, ...]
 
     @classmethod
     def find(cls, method: Method, fold: Fold, sizes: Sequence[int], **options: Any) -> Self:
-        """Select without the test rows, then score."""
+        """Run `method` on the fold's pruning rows, and score its selection at each size."""
         votes = fold.votes_for(method)
         start = work_clock()
         selections = method.run(votes, sizes, fold.seed, **options)
@@ -42,34 +45,33 @@ class Path:
 
     @classmethod
     def whole(cls, fold: Fold) -> Self:
-        """The full ensemble, voting with its own weights."""
-        votes = fold.votes("pruning")
-        return cls._scored(fold, [votes.n_members], [votes.first(votes.n_members)], 0.0)
+        """Return a path of one size for the full ensemble, voting with its own weights."""
+        return cls._scored(fold, [len(fold.whole)], [fold.whole], 0.0)
 
     @classmethod
-    def _scored(cls, fold: Fold, sizes: Sequence[int], at: list[Selection], seconds: float) -> Self:
+    def _scored(
+        cls, fold: Fold, sizes: Sequence[int], selections: list[Selection], seconds: float
+    ) -> Self:
         # A sparse path repeats its last selection, which is scored and stored once.
-        distinct = list(dict.fromkeys(at))
-        place = {selection: index for index, selection in enumerate(distinct)}
-        order = [place[selection] for selection in at]
+        distinct = list(dict.fromkeys(selections))
+        index_of = {selection: index for index, selection in enumerate(distinct)}
+        order = [index_of[selection] for selection in selections]
         members = [selection.members.astype(np.int16) for selection in distinct]
         weights = [each.weights[: 0 if each.equal_weights else None] for each in distinct]
         return cls(
             sizes=np.array(sizes),
-            kept=np.array([len(selection) for selection in at]),
+            kept=np.array([len(selection) for selection in selections]),
             nodes=np.array([fold.nodes(selection) for selection in distinct])[order],
             members=Ragged.of([members[index] for index in order]),
             weights=Ragged.of([weights[index] for index in order]),
-            refitted={
-                k: each for k, each in zip(sizes, at, strict=True) if isinstance(each, Refitted)
-            },
+            refitted={k: each for k, each in zip(sizes, selections, strict=True) if each.refitted},
             table=np.array([fold.scores(distinct, rows) for rows in ROWS])[:, :, order],
             seconds=seconds,
             notes=tuple(dict.fromkeys(note for each in distinct for note in each.notes)),
         )
 
     def joined(self, other: "Path") -> "Path":
-        """This path with the sizes of `other` added."""
+        """Return a path with the sizes of both this path and `other`."""
         sizes, order = np.unique(np.concatenate([self.sizes, other.sizes]), return_index=True)
         members, weights = [*self.members, *other.members], [*self.weights, *other.weights]
         return Path(
@@ -85,6 +87,7 @@ class Path:
         )
 
     def selection(self, index: int) -> Selection:
+        """Return the selection for the size `self.sizes[index]`."""
         refitted = self.refitted.get(int(self.sizes[index]))
         weights = self.weights[index]
         return refitted or Selection.of(self.members[index], weights if len(weights) else None)
@@ -92,27 +95,32 @@ class Path:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One method on every split."""
+    """Hold one method's paths, one for each split."""
 
     paths: tuple[Path, ...]
+    # (sizes,) half the width of the 95% interval for the change from the full ensemble, in the
+    # experiment's `judged_metric`. NaN where there are too few rows.
+    margins: Floats | None = None
+    key: Hashable = None  # identifies the paths, so that what is derived from them can be cached
 
     @property
     def sizes(self) -> Ints:
+        """Return the sizes that were requested on the first split, in ascending order."""
         return self.paths[0].sizes
 
     @cached_property
     def kept(self) -> Ints:
-        """(splits, sizes) how many members are really kept."""
+        """Return the number of members actually kept, with shape (splits, sizes)."""
         return np.array([path.kept for path in self.paths])
 
     @cached_property
     def nodes(self) -> Ints:
-        """(splits, sizes) the nodes in the kept members, or 0 if those are not trees."""
+        """Return the node counts of the kept trees (0 if not trees), as (splits, sizes)."""
         return np.array([path.nodes for path in self.paths])
 
     @cached_property
     def last_change(self) -> int:
-        """The size beyond which nothing changes on any split, as a sparse method has stopped."""
+        """Return the size beyond which no split's result changes, as when a pursuit ends."""
         values = np.vstack(
             [self.kept, *(np.nan_to_num(each) for path in self.paths for each in path.table)]
         )
@@ -120,18 +128,18 @@ class Curve:
 
     @cached_property
     def seconds(self) -> float:
-        """The time to select at all the sizes, on one split."""
+        """Return the median time over the splits to select at all the sizes."""
         return float(np.median([path.seconds for path in self.paths]))
 
     def scores(self, metric: str = "error", rows: str = "test") -> Floats:
-        """(splits, sizes) the metric on the test or the pruning rows."""
+        """Return a metric on the "test" or the "pruning" rows, with shape (splits, sizes)."""
         where = ROWS.index(rows), list(METRICS).index(metric)
         return np.array([path.table[where] for path in self.paths])
 
     def index(self, size: int) -> int:
-        """The place of `size` in `sizes`. Off a method's grid, that of the next size down."""
+        """Return the index in `sizes` of `size`, or else of the next smaller size, or 0."""
         return max(0, int(np.searchsorted(self.sizes, size, side="right")) - 1)
 
     def selection(self, split: int, size: int) -> Selection:
-        """What is kept on a split, counted from 0."""
+        """Return the selection at `size` on the split with this index, counted from 0."""
         return self.paths[split].selection(self.index(size))

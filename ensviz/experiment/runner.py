@@ -1,22 +1,23 @@
-"""Train, prune and score, taking from the cache every piece that is already known."""
+"""Run an experiment's training, pruning and scoring, and cache each piece of the work."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from ensviz._utils.arrays import Floats
 from ensviz._utils.cache import Cache
-from ensviz._utils.errors import NotApplicableError
+from ensviz._utils.errors import InputError, NotApplicableError
 from ensviz._utils.progress import checkpoint, stage
 from ensviz.experiment.cost import check_memory
 from ensviz.experiment.fold import Fold
-from ensviz.experiment.folds import make_folds
+from ensviz.experiment.fold_builder import make_folds, rehearsal_folds
+from ensviz.experiment.paired import margins
 from ensviz.experiment.paths import Curve, Path
+from ensviz.experiment.recommendation import Rehearsal
 from ensviz.experiment.result import Result
 from ensviz.experiment.spec import Experiment
 from ensviz.pruning import Method, get_method
+from ensviz.pruning.auto_size import candidate_sizes, choose_size
 from ensviz.tables import Dataset, shared_dataset
 
 
@@ -27,57 +28,77 @@ def run(
     cache: Cache | None = None,
     threads: int = 1,
 ) -> Result:
-    """Run `experiment` on `dataset`, or else on the bundled set that it names."""
+    """Run `experiment` on `dataset`, or else on the bundled data set that it names.
+
+    A method that cannot run is recorded in `Result.refusals`, and the others still run.
+    """
     dataset = shared_dataset(experiment.data) if dataset is None else dataset
     experiment, cache = experiment.on(dataset), cache or Cache()
     check_memory(experiment, dataset)
     with stage(None, 0, 2):
         folds = make_folds(experiment, dataset, cache, threads)
-    full = Curve(tuple(_whole(fold, cache) for fold in folds))
+    full = _full_ensemble(folds, cache)
+
+    def judged(curve: Curve, own_folds: Sequence[Fold] = folds) -> Curve:
+        if (metric := experiment.judged_metric) is None:
+            return curve
+        key = "margins", curve.key, metric
+        return replace(
+            curve, margins=cache.fetch(key, partial(margins, curve, own_folds, folds, metric))
+        )
 
     curves, auto, refusals = {}, {}, {}
     methods = [get_method(name) for name in experiment.methods_to_run]
     for index, method in enumerate(methods):
         with stage(None, 1, 2), stage(f"Pruning with {method.label}", index, len(methods)):
             try:
-                curves[method.id] = _curve(experiment, method, folds, cache)
+                with stage(None, 0, 2):
+                    curve = _curve(experiment, method, folds, cache)
+                with stage(None, 1, 2):
+                    curves[method.id] = judged(curve)
                 if experiment.auto_size and not (method.own_size or method.needs_trees):
-                    auto[method.id] = _auto_size(experiment, method, folds, cache)
+                    auto[method.id] = judged(_auto_size(experiment, method, folds, cache))
             except NotApplicableError as error:
                 refusals[method.id] = str(error)
 
     fair = None
     if experiment.fair and experiment.prune_on != "training":
-        fair = cache.fetch(
-            ("fair", folds[-1].key), lambda: _fair(experiment, folds, cache, threads)
-        )
-    return Result(experiment, dataset, tuple(folds), full, curves, auto, fair, refusals)
+        retrained = _fair_folds(experiment, folds, cache, threads)
+        fair = judged(_full_ensemble(retrained, cache), retrained)
+    rehearsals = {}
+    if experiment.recommends:
+        with stage("Choosing a size to recommend"):
+            ran = [get_method(name) for name in experiment.methods if name in curves]
+            rehearsals = dict(_rehearsals(experiment, ran, folds[0], cache, threads))
+    return Result(experiment, dataset, tuple(folds), full, curves, auto, fair, refusals, rehearsals)
 
 
-def _whole(fold: Fold, cache: Cache) -> Path:
-    return cache.fetch(("whole", fold.key), partial(Path.whole, fold))
+def _full_ensemble(folds: Sequence[Fold], cache: Cache) -> Curve:
+    paths = (cache.fetch(("whole", fold.key), partial(Path.whole, fold)) for fold in folds)
+    return Curve(tuple(paths), key=("whole", *(fold.key for fold in folds)))
 
 
 def _curve(experiment: Experiment, method: Method, folds: Sequence[Fold], cache: Cache) -> Curve:
+    """Run a method on every fold, at its usual sizes and at any in `experiment.extra`."""
     options = experiment.options_for(method.id)
 
-    def at(sizes: list[int], part: Hashable) -> Curve:
+    def curve_at(sizes: list[int], part: Hashable) -> Curve:
         find = partial(Path.find, method, sizes=sizes, **options)
         return _each_fold(method, folds, cache, (*options.items(), part), find)
 
     sizes = method.curve_sizes(experiment.members)
-    curve = at(sizes, "curve")
+    curve = curve_at(sizes, "curve")
     for name, size in experiment.extra:
         if name == method.id and size not in sizes:
-            curve = Curve(tuple(map(Path.joined, curve.paths, at([size], size).paths)))
+            paths = map(Path.joined, curve.paths, curve_at([size], size).paths)
+            curve = Curve(tuple(paths), key=(curve.key, size))
     return curve
 
 
 def _auto_size(
     experiment: Experiment, method: Method, folds: Sequence[Fold], cache: Cache
 ) -> Curve:
-    from ensviz.pruning.auto_size import choose_size
-
+    """Run a method on every fold at the size that cross-validation chooses there."""
     options = experiment.options_for(method.id)
 
     def find(fold: Fold) -> Path:
@@ -92,6 +113,8 @@ def _auto_size(
 def _each_fold(
     method: Method, folds: Sequence[Fold], cache: Cache, key: Hashable, find: Callable[[Fold], Path]
 ) -> Curve:
+    """Return the `Curve` of `find(fold)` over the folds, caching each path under `key`."""
+
     def find_or_refuse(fold: Fold) -> Path | str:
         # A refusal is cached too, since it may come only after much work.
         checkpoint()
@@ -103,17 +126,40 @@ def _each_fold(
     paths = []
     for index, fold in enumerate(folds):
         with stage(None, index, len(folds)):
-            # Refitted trees vote in their own way and get every metric, so they are found once.
-            of = fold.origin if method.needs_trees else fold.key
-            path = cache.fetch((method, key, of), partial(find_or_refuse, fold))
+            # Refitted trees ignore the vote setting and get every metric, so their key omits both.
+            fold_key = fold.origin if method.needs_trees else fold.key
+            path = cache.fetch((method, key, fold_key), partial(find_or_refuse, fold))
         if isinstance(path, str):
             raise NotApplicableError(path)
         paths.append(path)
-    return Curve(tuple(paths))
+    return Curve(tuple(paths), key=(method, key, *(fold.key for fold in folds)))
 
 
-def _fair(experiment: Experiment, folds: Sequence[Fold], cache: Cache, threads: int) -> Floats:
-    """(splits, metrics) on each split's test rows, with the pruning rows used for training."""
-    both = make_folds(replace(experiment, prune_on="training"), folds[0].dataset, cache, threads)
-    by_test = {fold.split.test.tobytes(): _whole(fold, cache).table[0, :, 0] for fold in both}
-    return np.array([by_test[fold.split.test.tobytes()] for fold in folds])
+def _fair_folds(
+    experiment: Experiment, folds: Sequence[Fold], cache: Cache, threads: int
+) -> list[Fold]:
+    """Return, for each fold, one with the same test rows that is trained on all the other rows."""
+    retrained = make_folds(
+        replace(experiment, prune_on="training"), folds[0].dataset, cache, threads
+    )
+    by_test = {fold.split.test.tobytes(): fold for fold in retrained}
+    return [by_test[fold.split.test.tobytes()] for fold in folds]
+
+
+def _rehearsals(
+    experiment: Experiment, methods: Sequence[Method], first: Fold, cache: Cache, threads: int
+) -> Iterator[tuple[str, Rehearsal]]:
+    """Rehearse each method that takes a size, inside the first fold. Too few rows give nothing."""
+    try:
+        folds = rehearsal_folds(first, cache, threads)
+    except InputError:
+        return
+    metric, full = experiment.judged_metric or "error", _full_ensemble(folds, cache)
+    for method in (each for each in methods if not each.own_size):
+        options = experiment.options_for(method.id)
+        sizes = candidate_sizes(method, experiment.members)
+        find = partial(Path.find, method, sizes=sizes, **options)
+        with suppress(InputError):  # a method may fail on these fewer rows, and only loses its mark
+            curve = _each_fold(method, folds, cache, tuple(options.items()), find)
+            judge = partial(Rehearsal.of, curve, full, folds, metric)
+            yield method.id, cache.fetch(("rehearsal", curve.key, metric), judge)

@@ -1,23 +1,26 @@
-"""What to train, prune and score. It holds only what changes numbers, so it is the cache key."""
+"""Define `Experiment`, the settings that say what to train, how to prune and how to score."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from ensviz._utils.errors import InputError
-from ensviz.ensembles.spec import EnsembleSpec
 from ensviz.experiment.fields import Checked, check_range
 from ensviz.experiment.own_model import ModelData
 from ensviz.pruning import get_method
 from ensviz.pruning.metrics import METRICS
 from ensviz.tables import Dataset
+from ensviz.training.spec import EnsembleSpec
 
 MAX_MEMBERS = 2000
 
 
 @dataclass(frozen=True)
 class Experiment(Checked):
-    """The field names are public: they are the keywords, the flags and the URL parameters."""
+    """Hold every setting that affects the results, and no other, so that it is a cache key.
+
+    The field names are public: they are also the keywords, the flags and the URL parameters.
+    """
 
     data: str = "tic-tac-toe"
     # The ensemble and the protocol: a change here may need training.
@@ -32,13 +35,17 @@ class Experiment(Checked):
     fair: bool = True  # also train on the pruning rows, for the fair baseline
     # Pruning.
     methods: tuple[str, ...] = ("eigcons", "oo", "epic", "cs-omp", "unpruned")
-    solver: str = "direct"  # EigCons's
+    solver: str = "direct"  # the solver that EigCons uses
     auto_size: bool = False  # also find each method's size="auto"
     vote: str = "hard"  # whether members give a label each, or their probabilities
-    # Each (method, size) to find besides the curves of `methods`. Not public: `at` sets it.
+    # These (method, size) pairs are computed besides the usual curves. Not public: `at` sets it.
     extra: tuple[tuple[str, int], ...] = ()
     # Whether to score the probabilities too. Not public: `scoring` sets it.
     all_metrics: bool = False
+    # The metric whose changes get intervals, and whether it also gets a recommended size for each
+    # method. Not public: `judging` sets them.
+    judged_metric: str | None = None
+    recommends: bool = False
 
     CHOICES: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "splits": {"six": "6 splits", "one": "1 split"},
@@ -68,24 +75,29 @@ class Experiment(Checked):
 
     @property
     def spec(self) -> EnsembleSpec:
+        """Return the settings that describe the ensemble to train."""
         return EnsembleSpec(self.ensemble, self.learner, self.depth)
 
     @property
     def methods_to_run(self) -> tuple[str, ...]:
+        """Return the ids in `methods`, followed by any others that `extra` needs."""
         return tuple(dict.fromkeys((*self.methods, *(method for method, _ in self.extra))))
 
     @property
     def unpruned(self) -> Self:
-        """Only the training, and the full ensemble's scores."""
-        return replace(self, methods=(), fair=False, auto_size=False, extra=(), solver="direct")
+        """Return a copy that only trains and scores the full ensemble."""
+        extras: dict[str, Any] = {"fair": False, "auto_size": False, "recommends": False}
+        return replace(self, methods=(), extra=(), solver="direct", **extras)
 
     def options_for(self, method: str) -> dict[str, Any]:
+        """Return the keyword options that this experiment passes to a method."""
         return {"solver": self.solver} if method == "eigcons" else {}
 
     def at(self, size: int, *others: tuple[str, int]) -> Self:
-        """Make sure of every method at `size`, and of each other (method, size).
+        """Return a copy that also computes each method at `size`, and each pair in `others`.
 
-        Most methods are found at every size anyway, and then the experiment stays equal.
+        Most methods are computed at every size anyway. The copy then equals this experiment, and so
+        shares its cached results.
         """
         wanted = {*((method, size) for method in self.methods), *others}
         missing = (
@@ -97,15 +109,24 @@ class Experiment(Checked):
         return replace(self, extra=tuple(sorted(missing)))
 
     def scoring(self, metric: str) -> Self:
-        """Make sure of `metric`. Those of labels are always found."""
+        """Return a copy that computes `metric`. The metrics of labels are always computed."""
         return replace(self, all_metrics=METRICS[metric].of_probabilities)
+
+    def judging(self, metric: str, recommends: bool = False) -> Self:
+        """Return a copy that computes `metric`, with an interval for each change in it."""
+        return replace(self.scoring(metric), judged_metric=metric, recommends=recommends)
 
     @property
     def needs_probabilities(self) -> bool:
+        """Return whether the vote or any method needs the members' probabilities."""
         return self.vote == "soft" or any(get_method(m).needs_proba for m in self.methods_to_run)
 
     def on(self, dataset: Dataset) -> Self:
-        """A table of predictions or a fitted model brings its own members."""
+        """Return this experiment adjusted to `dataset`.
+
+        A table of predictions or a fitted model fixes the number of members. Nothing is trained
+        then, so pruning uses held-out rows and there is no fair baseline.
+        """
         if trains_on(dataset):
             return self
         members = (
@@ -115,4 +136,5 @@ class Experiment(Checked):
 
 
 def trains_on(dataset: Dataset) -> bool:
+    """Return whether an ensemble must be trained, as the data bring no votes or model."""
     return not (dataset.holds_votes or isinstance(dataset, ModelData))

@@ -1,4 +1,4 @@
-"""A score against size: a line a method, the baselines, and a marker at the ratio."""
+"""Draw the score against the ensemble's size, with one line per method and the baselines."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,32 +9,39 @@ from ensviz._utils.arrays import Floats
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Outcome, Screen
 from ensviz.experiment.result import FAIR_LABEL, FULL_LABEL
-from ensviz.experiment.summary import (
+from ensviz.experiment.viewing.notes import imbalance_note
+from ensviz.experiment.viewing.summary import (
     bytes_text,
-    gap_scale,
+    difference_scale,
     members_word,
     metric_name,
     over_splits,
     score_format,
     sentence_case,
+    tick_format,
 )
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import HIGHLIGHT, INK, LEGEND_ON_TOP, PAPER, faded, figure, padded
 from ensviz.pruning import Method
 
-_MARKERS_A_LINE, _END_MARKER = 8, 14
-_MAX_IN_A_ROW = 7
-_CLOSE_FROM = 0.15  # of the members: half the size that the first screen opens on
-_BELOW_LEGEND = 0.8  # of the chart's height
-_BASELINE_DASHES = {FULL_LABEL: "dash", FAIR_LABEL: "dashdot"}
+_MARKERS_PER_LINE, _END_MARKER = 8, 14
+_MAX_LEGEND_ROW = 8
+# A close-up fits the scores from this fraction of the members up, which is half the default ratio.
+_CLOSE_UP_FROM = 0.15
+_FAR_BASELINE = 2  # times the full ensemble's error
+_BELOW_LEGEND = 0.8  # the fraction of the chart's height that the legend leaves free
+_MAJORITY_LABEL = "Majority class"
+_BASELINE_DASHES = {FULL_LABEL: "dash", FAIR_LABEL: "dashdot", _MAJORITY_LABEL: "dot"}
 
 
 def curve_panel(
-    screen: Screen, sizes: Sequence[int], height: float = 0.5, close_up: bool = False
+    screen: Screen, sizes: Sequence[int], height_fraction: float = 0.5, close_up: bool = False
 ) -> Panel:
-    """The marker steps through `sizes`. A click gives a method (`trace`) and a size (`custom`).
+    """Return the curves, with a vertical marker that steps through `sizes`.
 
-    A `close_up` opens without the smallest ensembles' scores, which would flatten all the rest.
+    A click reports the method's id as `trace`, and the size as the first item of `custom`. With
+    `close_up`, the y axis at first leaves out the scores of the smallest ensembles, which would
+    flatten all the rest.
     """
     chart, members = _Chart(screen, close_up), screen.experiment.members
     traces = chart.band()
@@ -42,11 +49,18 @@ def curve_panel(
         traces += chart.line(method)
     traces += [*map(chart.baseline, chart.baselines), *chart.marks()]
 
-    places = [chart.place_of(size) for size in sizes]
-    marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": places[0], "x1": places[0]}
+    marker_xs = [chart.marker_x(size) for size in sizes]
+    marker = {
+        "type": "line",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "x0": marker_xs[0],
+        "x1": marker_xs[0],
+    }
     name, whole = sentence_case(metric_name(screen)), chart.y_range(1)
-    near = chart.y_range(2 if screen.view.mode == "ship" else _CLOSE_FROM * members)
-    ticks = score_format(screen.metric).replace("%", "~%").replace("f", "~f")
+    near = chart.y_range(2 if screen.view.mode == "ship" else _CLOSE_UP_FROM * members)
+    ticks = tick_format(screen.metric)
     return Panel(
         "curve",
         figure(
@@ -60,22 +74,24 @@ def curve_panel(
         ),
         f"{name} against size, {over_splits(screen)}",
         chart.caption(),
-        height=height,
-        frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in places],
-        axes=f"curve {screen.dataset.fingerprint} {members} {name} {chart.in_bytes} {chart.is_log}",
-        whole={"yaxis": whole} if close_up and near != whole else None,
+        height_fraction=height_fraction,
+        frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in marker_xs],
+        zoom_group=f"curve {screen.folds[0].origin} {name} {chart.in_bytes} {chart.is_log}",
+        full_ranges={"yaxis": whole} if close_up and near != whole else None,
         clickable=True,
         painted=["ratio"],
     )
 
 
 class _Chart:
-    """The traces and axes, against members or against bytes."""
+    """Builds the traces and axes of the curves, with the size in members or in bytes."""
 
     def __init__(self, screen: Screen, close_up: bool) -> None:
         self.screen, self.close_up = screen, close_up
         self.lines = {method: screen.outcomes(method.id) for method in screen.methods}
         self.baselines = {name: score for name, (score, _) in screen.baselines().items()}
+        if imbalance_note(screen):
+            self.baselines[_MAJORITY_LABEL] = screen.majority.error
         self.in_bytes = screen.view.axis == "bytes" and screen.has_trees
         # To someone who ships a model, 5 trees against 10 matters more than 50 against 100.
         self.is_log = self.in_bytes or screen.view.mode == "ship"
@@ -88,8 +104,8 @@ class _Chart:
     def x(self, outcome: Outcome) -> float:
         return self.screen.bytes(outcome) if self.in_bytes else outcome.kept
 
-    def place_of(self, size: int) -> float:
-        """Methods differ in bytes at one size, so there the marker follows the one in focus."""
+    def marker_x(self, size: int) -> float:
+        """Return the marker's x at `size`. Methods differ in bytes, so use the one in focus."""
         focus = self.screen.focus
         if not self.in_bytes or focus is None:
             return size
@@ -110,20 +126,26 @@ class _Chart:
         }
 
     def y_range(self, smallest: float) -> list[float]:
-        """The scores from this size up, and room for the legend beyond the larger ensembles'."""
+        """Return a y range for the scores from size `smallest` up, with room for the legend."""
         members = self.screen.experiment.members
-        points = [(float(members), score) for score in self.baselines.values()]
+        # A baseline that is far worse than the full ensemble counts as one of the smallest sizes.
+        far = _FAR_BASELINE * self.baselines[FULL_LABEL]
+        points = [
+            (1.0 if name == _MAJORITY_LABEL and score > far else float(members), score)
+            for name, score in self.baselines.items()
+        ]
         for line in self.lines.values():
             points += [(max(o.kept, smallest * (o is line[-1])), o.score) for o in line]
         points += [(smallest, self.screen.pin.score)] if self.screen.pin else []
         kept, scores = np.array(points).T
         shown = scores[kept >= smallest].tolist()
         if self.close_up:
-            # Never without the best score, and never so close that chance looks like a difference.
+            # Always include the best score, and do not zoom so far that noise looks like a
+            # difference.
             full, spread = self.screen.baselines()[FULL_LABEL]
             best = max(scores, key=self.screen.metric.gain)
             shown += [best, max(0, full - 1.3 * (spread or 0)), full + 1.3 * (spread or 0)]
-            return padded(min(shown), max(shown), least=0.003)
+            return padded(min(shown), max(shown), min_padding=0.003)
         low, high = padded(min(shown), max(shown))
         right = scores[kept >= max(smallest, members / 4)]
         if self.screen.metric.higher_is_better:
@@ -131,10 +153,10 @@ class _Chart:
         return [low, max(high, low + (right.max() - low) / _BELOW_LEGEND)]
 
     def legend(self) -> dict[str, Any]:
-        """A short legend goes inside, in the corner for large and poor ensembles."""
-        if len(self.lines) + len(self.baselines) > _MAX_IN_A_ROW:
+        """Place a short legend in the corner that large, poor ensembles would occupy."""
+        if len(self.lines) + len(self.baselines) > _MAX_LEGEND_ROW:
             return {}
-        if self.close_up:  # lines leave through every edge
+        if self.close_up:  # lines may cross any edge, so the legend goes above the chart
             return {**LEGEND_ON_TOP, "x": 1, "xanchor": "right"}
         top = not self.screen.metric.higher_is_better
         corner = {"x": 1, "xanchor": "right", "y": int(top), "yanchor": "top" if top else "bottom"}
@@ -146,8 +168,8 @@ class _Chart:
             return "These rows chose the members, so they flatter every method but the baselines."
         side = "Above" if screen.metric.higher_is_better else "Below"
         caption = f"{side} the dashed line, fewer beat all."
-        if focus is not None and len(screen.folds) > 1 and not focus.own_size:
-            caption += f" Band: {focus.label} ± 1 SD."
+        if focus is not None and not focus.own_size and self.band():
+            caption += f" Band: 95% for {focus.label}'s change."
         if screen.experiment.prune_on == "training":
             caption += " Trained on all but the test rows."
         if FAIR_LABEL in self.baselines:
@@ -155,22 +177,22 @@ class _Chart:
         return caption + (" Stars: automatic sizes." if screen.auto else "")
 
     def _columns(self, method: Method) -> tuple[Floats, Floats, Floats]:
-        """Place, score and spread. A sparse method's line ends where it stops growing."""
+        """Return a method's x, score and margin (or 0), up to the size where it stops growing."""
         growing = (each for each in self.lines[method] if not each.stopped)
-        x, score, spread = np.array([(self.x(o), o.score, o.spread or 0) for o in growing]).T
-        return x, score, spread
+        x, score, margin = np.array([(self.x(o), o.score, o.margin or 0) for o in growing]).T
+        return x, score, margin
 
     def band(self) -> list[dict[str, Any]]:
-        """The spread of one method only: bands for all would hide the lines."""
+        """Return the 95% band of the method in focus. More bands would hide the lines."""
         focus = self.screen.focus
-        if focus is None or len(self.screen.folds) == 1:
+        if focus is None or self.lines[focus][0].margin is None:
             return []
-        x, score, spread = self._columns(focus)
+        x, score, margin = self._columns(focus)
         return [
             {
                 "uid": f"band-{focus.id}",
                 "x": np.concatenate([x, x[::-1]]),
-                "y": np.concatenate([score + spread, (score - spread)[::-1]]),
+                "y": np.concatenate([score + margin, (score - margin)[::-1]]),
                 "mode": "none",
                 "fill": "toself",
                 "fillcolor": faded(focus.colour, 0.11),
@@ -181,9 +203,12 @@ class _Chart:
         ]
 
     def line(self, method: Method) -> list[dict[str, Any]]:
-        x, score, spread = self._columns(method)
-        label, (factor, digits) = for_plotly(method.label), gap_scale(self.screen.metric)
-        plus = f" ± %{{customdata[1]:{digits}}}" if len(self.screen.folds) > 1 else ""
+        """Return a method's line, with a dotted tail if it stops adding members."""
+        x, score, margin = self._columns(method)
+        label, (factor, digits) = for_plotly(method.label), difference_scale(self.screen.metric)
+        change = score - self.baselines[FULL_LABEL]
+        plus = f" ± %{{customdata[1]:{digits}}}" if margin.any() else ""
+        plus = f" (%{{customdata[2]:+{digits}}}{plus})"
         shared = {"legendgroup": method.id, "meta": method.id}
         marker = {"color": method.colour, "symbol": method.marker}
         width = 3.2 if method == self.screen.focus else 1.8
@@ -193,14 +218,16 @@ class _Chart:
             "name": label,
             "x": x,
             "y": score,
-            "customdata": np.c_[self.screen.curves[method.id].sizes[: len(x)], factor * spread],
+            "customdata": np.c_[
+                self.screen.curves[method.id].sizes[: len(x)], factor * margin, factor * change
+            ],
             "mode": "markers" if method.own_size else "lines+markers",
             "line": {"color": method.colour, "dash": method.dash, "width": width},
             "marker": {
                 **marker,
                 "size": _END_MARKER if method.own_size else 8,
                 # A few markers, which Plotly staggers, tell the lines apart without colour.
-                "maxdisplayed": 0 if method.grid else _MARKERS_A_LINE,
+                "maxdisplayed": 0 if method.grid else _MARKERS_PER_LINE,
                 "line": {"width": 1.5 if "open" in method.marker else 0},
             },
             "hovertemplate": f"{label} keeps {self.size}: {self.score}{plus}<extra></extra>",
@@ -234,7 +261,7 @@ class _Chart:
         }
 
     def marks(self) -> list[dict[str, Any]]:
-        """A star at each automatic size, and the pin."""
+        """Return a star for each automatic size, and a marker for the pinned selection."""
         screen, marks = self.screen, []
         for name in screen.auto:
             (found,) = screen.outcomes(name, auto=True)

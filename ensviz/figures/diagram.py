@@ -1,4 +1,7 @@
-"""What the kappa-error diagrams share: the pairs of one split, their axes and their bins."""
+"""Compute what the kappa-error diagrams share: the pairs of members, the axes and the bins.
+
+`ensviz.figures.kappa` draws the two diagrams from these.
+"""
 
 from collections.abc import Sequence
 from copy import copy
@@ -12,9 +15,9 @@ from ensviz.experiment import Screen
 from ensviz.figures.scene import pair_points
 from ensviz.figures.style import INK, MUTED, faded, padded
 from ensviz.pruning.diversity import Pairs, Wheel, kuncheva_bound, label_kappa, outcome_kappa
-from ensviz.pruning.votes import Refitted, Selection, Votes
+from ensviz.pruning.votes import Selection, Votes
 
-# Past this many members (19,900 pairs) the cloud is counted in bins.
+# Above this many members (19,900 pairs), the pairs are drawn as a two-dimensional histogram.
 MAX_POINT_MEMBERS = 200
 _COLUMNS, _MAX_ROWS = 64, 40
 
@@ -26,10 +29,10 @@ HOVER = (
 
 
 class Diagram:
-    """The members of the split that a Screen shows, on the rows that it shows."""
+    """The kappas and errors of the members, on the split and the rows that a Screen shows."""
 
     def __init__(self, screen: Screen, selections: Sequence[Selection] = ()) -> None:
-        """The axes also make room for any refitted trees among `selections`."""
+        """Compute all pairs. The axes also make room for any refitted trees in `selections`."""
         self.view, self._fold = screen.view, screen.fold
         votes = screen.fold.votes(screen.view.rows)
         self.n_rows = votes.n_rows
@@ -38,9 +41,7 @@ class Diagram:
         self.pairs = self.among(np.arange(votes.n_members))
         self.binned = votes.n_members > MAX_POINT_MEMBERS
         self._refitted: dict[Selection, Self] = {}
-        changed = [
-            (self.of(each), each.members) for each in selections if isinstance(each, Refitted)
-        ]
+        changed = [(self.of(each), each.members) for each in selections if self.is_changed(each)]
         kappa = np.concatenate(
             [self.pairs.kappa, *(own.among(kept).kappa for own, kept in changed)]
         )
@@ -52,26 +53,31 @@ class Diagram:
         # A weighted pair error can lie anywhere between the two members' own.
         self.y_range = padded(errors.min(), errors.max(), 0.03, 0.005)
 
+    def is_changed(self, selection: Selection) -> bool:
+        """Tell whether a selection's trees were refitted, and so have kappas of their own."""
+        return selection.refitted is not None and len(selection) < len(self.errors)
+
     def of(self, selection: Selection) -> Self:
-        """The diagram for a selection's own pairs. Refitted trees stand in for their originals."""
-        if not isinstance(selection, Refitted):
+        """Return this diagram, or a copy in which the selection's refitted trees are used."""
+        if not self.is_changed(selection):
             return self
         if selection not in self._refitted:
             rows, kept = self._fold.rows(self.view.rows), selection.members
-            said = selection.ensemble.outputs(self._fold.inputs(rows))
-            votes, own = Votes.of(said, self._fold.truth[rows]), copy(self)
+            outputs = self._fold.model(selection).outputs(self._fold.inputs(rows))
+            votes, own = Votes.of(outputs, self._fold.truth[rows]), copy(self)
             own.errors, own.kappa = self.errors.copy(), self.kappa.copy()
             own.errors[kept], own.kappa[np.ix_(kept, kept)] = votes.errors, self._kappa_of(votes)
             self._refitted[selection] = own
         return self._refitted[selection]
 
     def points(self, selection: Selection, pairs: Pairs | None = None) -> dict[str, Any]:
-        """A trace's points for some of the selection's pairs, by default all of them."""
+        """Return a trace's data for the given pairs of a selection, by default all of them."""
         own = self.of(selection)
         pairs = own.among(selection.members) if pairs is None else pairs
         return pair_points(pairs, own.errors, selection.dense(len(self.errors)))
 
     def among(self, members: Ints) -> Pairs:
+        """Return every pair of the given members."""
         return Pairs.among(members, self.kappa, self.errors)
 
     @cached_property
@@ -79,13 +85,17 @@ class Diagram:
         return Wheel(self.view.experiment.members, self.view.spins, self.view.experiment.seed)
 
     def drawn(self, selection: Selection) -> Pairs:
-        """The pairs that the wheel draws, from the same random numbers for every selection."""
+        """Return the pairs that the roulette wheel draws from a selection, with their counts.
+
+        Every selection uses the same random numbers, so the diagram changes smoothly with the size.
+        """
         weighted = self.view.pair_error == "weighted"
         weights = selection.dense(self.view.experiment.members) if weighted else None
         own = self.of(selection)
         return Pairs.drawn(self._wheel.spin(selection), own.kappa, own.errors, weights)
 
     def axes(self, weighted: bool = False) -> dict[str, Any]:
+        """Return the Plotly layout of both axes. `weighted` changes only the y axis's title."""
         of = "labels" if self.view.kappa == "label" else "right/wrong"
         mean = "Weighted" if weighted else "Mean"
         return {
@@ -98,7 +108,7 @@ class Diagram:
         }
 
     def bound(self) -> list[dict[str, Any]]:
-        """Kuncheva's bound, which holds for right/wrong kappa only."""
+        """Return the trace of Kuncheva's bound, or none for label kappa, where it does not hold."""
         if self.view.kappa == "label":
             return []
         error = np.linspace(max(0, self.y_range[0]), min(1, self.y_range[1]), 80)
@@ -116,17 +126,17 @@ class Diagram:
 
     @cached_property
     def _grid(self) -> tuple[float, float, float, float, int]:
-        """Left edge, bottom edge, bin width, bin height and number of rows."""
-        # Mean errors are multiples of 1/2n. Rows of whole multiples leave no false stripes.
+        """Return the histogram's left edge, bottom edge, bin width, bin height and row count."""
+        # Mean errors are multiples of 1/2n. Any other bin height would show false stripes.
         unit = 1 / (2 * self.n_rows)
-        low, high = self.pairs.error.min(), self.pairs.error.max()
+        low, high = float(self.pairs.error.min()), float(self.pairs.error.max())
         height = unit * max(1, np.ceil((high - low) / unit / _MAX_ROWS))
         width = (self.x_range[1] - self.x_range[0]) / _COLUMNS
         return self.x_range[0], low - unit / 2, width, height, int((high - low) / height) + 2
 
     @cached_property
     def _bins(self) -> Ints:
-        """(members, members) each pair's bin. A member with itself goes past the last one."""
+        """Return a square matrix of each pair's bin. The diagonal goes in an extra last bin."""
         left, bottom, width, height, n_rows = self._grid
         error = (self.errors[:, None] + self.errors) / 2
         bins = ((error - bottom) // height * _COLUMNS + (self.kappa - left) // width).astype(
@@ -136,20 +146,21 @@ class Diagram:
         return np.asarray(bins)
 
     def counts(self, members: Ints) -> Ints:
-        """(rows, columns) how many pairs of `members` fall in each bin."""
+        """Return a (rows, columns) array of how many pairs of `members` fall in each bin."""
         cells = self._grid[4] * _COLUMNS
         found = np.bincount(self._bins[np.ix_(members, members)].ravel(), minlength=cells + 1)
         return found[:cells].reshape(-1, _COLUMNS) // 2
 
     def shades(self, members: Ints) -> Ints:
-        """Counts as shades from 0 to 255, on a log scale so that a lone pair still shows."""
+        """Return the counts as shades from 0 to 255, on a log scale so that a lone pair shows."""
         logs: Floats = np.log1p(self.counts(members))
-        return np.ceil(255 * logs / max(logs.max(), 1)).clip(0, 255).astype(np.uint8)
+        return np.ceil(255 * logs / max(float(logs.max()), 1)).clip(0, 255).astype(np.uint8)
 
     def heatmap(self, shades: Ints, colour: str = MUTED, strongest: float = 0.6) -> dict[str, Any]:
+        """Return a heat map trace of `shades`, with opacities up to `strongest`."""
         scale = [[0, faded(colour, 0)], [0.003, faded(colour, 0.1)], [1, faded(colour, strongest)]]
         return {
-            **self.bin_places(),
+            **self.bin_coordinates(),
             "type": "heatmap",
             "z": shades,
             "zmin": 0,
@@ -159,6 +170,19 @@ class Diagram:
             "hoverinfo": "skip",
         }
 
-    def bin_places(self) -> dict[str, float]:
+    def all_pairs(self) -> dict[str, Any]:
+        """Return a light grey heat map trace of every pair, for a small diagram."""
+        return self.heatmap(self.shades(np.arange(len(self.errors))), strongest=0.4)
+
+    def kept_pairs(self, selection: Selection, colour: str) -> dict[str, Any]:
+        """Return a trace of a selection's pairs for a small diagram: bins, or dots if refitted."""
+        if not self.is_changed(selection):
+            return self.heatmap(self.shades(selection.members), colour, 1)
+        pairs = self.of(selection).among(selection.members)
+        dots = {"mode": "markers", "marker": {"color": faded(colour, 0.7), "size": 3}}
+        return {"x": pairs.kappa, "y": pairs.error, "hoverinfo": "skip", **dots}
+
+    def bin_coordinates(self) -> dict[str, float]:
+        """Return the centre of the first bin and the size of a bin, as Plotly takes them."""
         left, bottom, width, height, _ = self._grid
         return {"x0": left + width / 2, "dx": width, "y0": bottom + height / 2, "dy": height}

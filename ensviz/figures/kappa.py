@@ -1,4 +1,4 @@
-"""The standard and the roulette-wheel kappa-error diagrams, side by side on shared axes."""
+"""Draw the standard and the roulette-wheel kappa-error diagrams, side by side on shared axes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,12 +8,12 @@ from scipy.ndimage import gaussian_filter
 
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Screen
-from ensviz.experiment.summary import pin_text
+from ensviz.experiment.viewing.summary import pin_text
 from ensviz.figures.diagram import HOVER, Diagram
 from ensviz.figures.scene import Cloud, Frame, FromCloud, Panel
 from ensviz.figures.style import HIGHLIGHT, INK, MUTED, faded, figure, message
 from ensviz.pruning import Method
-from ensviz.pruning.votes import Refitted, Selection
+from ensviz.pruning.votes import Selection
 from ensviz.tables.wording import counted
 
 # In a binned diagram, selections up to this size (435 pairs) are still drawn pair by pair.
@@ -23,15 +23,15 @@ _NO_POINTS: dict[str, Any] = {"x": [], "y": [], "customdata": []}
 
 
 def diagram_panels(
-    screen: Screen, method: Method, sizes: Sequence[int], height: float = 0.5
+    screen: Screen, method: Method, sizes: Sequence[int], height_fraction: float = 0.5
 ) -> list[Panel]:
-    """Both diagrams of `method`, with a frame for each of `sizes`."""
+    """Return both diagrams for `method`, with a frame for each of `sizes`."""
     selections = [screen.selection(method.id, size) for size in sizes]
     drawing = _Drawing(screen, method, selections)
     view = screen.view
     shared: dict[str, Any] = {
         "span": 6,
-        "height": height,
+        "height_fraction": height_fraction,
         "painted": [
             "kept",
             "drawn",
@@ -40,7 +40,7 @@ def diagram_panels(
             "pin",
             *([] if drawing.diagram.binned else ["all"]),
         ],
-        "axes": f"diagram {screen.dataset.fingerprint} {view.kappa} {view.rows}",
+        "zoom_group": f"diagram {screen.folds[0].origin} {view.kappa} {view.rows}",
     }
     diagram = drawing.diagram
     how = "a dot a pair. Low is accurate, left is diverse."
@@ -77,14 +77,14 @@ def _layout(axes: dict[str, Any]) -> dict[str, Any]:
     return {
         **axes,
         "showlegend": True,
-        # Inside, to leave the height to the cloud. Few pairs are both alike and inaccurate.
+        # The legend goes inside, at the top right, since few pairs are both alike and inaccurate.
         "legend": {"x": 1, "xanchor": "right", "y": 1, "itemsizing": "constant"},
         "annotations": [message("")],
     }
 
 
 def _frames(selections: list[Selection], frame: Callable[[Selection], Frame]) -> list[Frame]:
-    """A frame a selection. Where a sparse method has stopped, the last frame serves again."""
+    """Return one frame per selection. Equal selections share one frame, which is sent once."""
     made: dict[bytes, Frame] = {}
     keys = [each.members.tobytes() + each.weights.tobytes() for each in selections]
     for key, selection in zip(keys, selections, strict=True):
@@ -109,12 +109,12 @@ def _points(uid: str, name: str, marker: dict[str, Any], kind: str = "scatter") 
     }
 
 
-def _set(trace: int, points: dict[str, Any]) -> dict[str, Any]:
+def _trace_updates(trace: int, points: dict[str, Any]) -> dict[str, Any]:
     return {f"data.{trace}.{name}": values for name, values in points.items()}
 
 
 class _Drawing:
-    """The traces of both diagrams, and what changes in them with the selection."""
+    """Builds the traces of both diagrams, and the frames that change them for each selection."""
 
     def __init__(self, screen: Screen, method: Method, selections: list[Selection]) -> None:
         self.screen, self.method = screen, method
@@ -125,13 +125,17 @@ class _Drawing:
         self.pin_name = "" if pin is None else pin_text(pin)
         self.diagram = Diagram(screen, [*selections, *filter(None, [self.pin])])
         self.kept_name = "Refitted pairs" if method.needs_trees else "Kept pairs"
-        # One scale at every size: a pair with all the spins is 90 pixels across.
+        # All sizes share one scale, on which a pair drawn in every spin is 90 pixels across.
         self.bubble = {"sizemode": "area", "sizeref": 2 * screen.view.spins / 90**2}
 
     def standard_traces(self) -> list[dict[str, Any]]:
-        """All pairs, the kept pairs, and the lit member's, in that order. Then the extras."""
+        """Return the traces of all pairs, the kept pairs, the highlighted pairs, and any others.
+
+        The frames refer to the traces by their position in this list.
+        """
         diagram, colour = self.diagram, self.method.colour
-        # Outside the viewer, thousands of points need WebGL. It covers all else, so all use it.
+        # Outside the viewer, thousands of points need WebGL. A WebGL trace is drawn over all
+        # others, so every trace uses it if one does.
         kind = "scatter" if diagram.binned or len(diagram.pairs) < 500 else "scattergl"
         kept = _points("kept", self.kept_name, {"color": faded(colour, 0.8), "size": 6}, kind)
         if diagram.binned:
@@ -152,7 +156,14 @@ class _Drawing:
         else:
             cloud = _points("all", "All pairs", {"color": faded(MUTED, 0.35), "size": 5}, kind)
             extras = []
-        return [cloud, kept, self._lit(kind), *extras, *self._pinned_pairs(kind), *diagram.bound()]
+        return [
+            cloud,
+            kept,
+            self._highlighted(kind),
+            *extras,
+            *self._pinned_pairs(kind),
+            *diagram.bound(),
+        ]
 
     def title(self, selection: Selection, verb: str) -> str:
         return f"Standard kappa-error diagram: {self.method.label} {verb} {len(selection):,}"
@@ -167,24 +178,27 @@ class _Drawing:
             frame["data.0"] = FromCloud(weights, False)
         if self._in_bins(selection):
             frame["data.3.z"] = diagram.shades(selection.members)
-        elif diagram.binned or self._is_changed(selection):
-            frame |= _set(1, diagram.points(selection))
+        elif diagram.binned or diagram.is_changed(selection):
+            frame |= _trace_updates(1, diagram.points(selection))
         else:
             frame["data.1"] = FromCloud(weights, True)
         return frame
 
-    def _is_changed(self, selection: Selection) -> bool:
-        return isinstance(selection, Refitted) and len(selection) < self.m
-
     def _in_bins(self, selection: Selection) -> bool:
         many = self.diagram.binned and len(selection) > _MAX_KEPT_AS_POINTS
-        return many and not self._is_changed(selection)
+        return many and not self.diagram.is_changed(selection)
 
     def roulette_traces(self) -> list[dict[str, Any]]:
-        """The pairs drawn and the lit member's, in that order. Then the extras."""
+        """Return the traces of the drawn pairs, the highlighted pairs, and any others.
+
+        The frames refer to the traces by their position in this list.
+        """
         colour = self.method.colour
         marker = {**self.bubble, "color": faded(colour, 0.6), "line": {"color": colour, "width": 1}}
-        traces = [_points("drawn", "Pairs drawn", marker), self._lit("scatter", self.bubble)]
+        traces = [
+            _points("drawn", "Pairs drawn", marker),
+            self._highlighted("scatter", self.bubble),
+        ]
         if self.pin is not None:
             pairs = self.diagram.drawn(self.pin)
             ring = {**self.bubble, "symbol": "circle-open", "color": INK, "size": pairs.count}
@@ -198,19 +212,21 @@ class _Drawing:
         pairs, spins = self.diagram.drawn(selection), self.screen.view.spins
         points = self.diagram.points(selection, pairs)
         points["marker.size"] = pairs.count
-        drawn = counted(len(pairs), "pair")
+        drawn = f"{counted(len(pairs), 'pair')} in {counted(spins, 'spin')}"
         frame = {
-            "title": f"Roulette-wheel diagram: {drawn} in {counted(spins, 'spin')}",
+            "title": f"Roulette-wheel diagram: {self.method.label}, {drawn}",
             "layout.annotations.0.text": _ONE_MEMBER if len(selection) == 1 else "",
-            **_set(0, points),
+            **_trace_updates(0, points),
         }
         if self.member is not None:
-            lit = (pairs.first == self.member) | (pairs.second == self.member)
-            frame |= _set(1, {name: values[lit] for name, values in points.items()})
+            highlighted = (pairs.first == self.member) | (pairs.second == self.member)
+            frame |= _trace_updates(
+                1, {name: values[highlighted] for name, values in points.items()}
+            )
         return frame
 
-    def _lit(self, kind: str, bubble: dict[str, Any] | None = None) -> dict[str, Any]:
-        """The pairs of the member that was clicked. In the wheel, frames fill them in."""
+    def _highlighted(self, kind: str, bubble: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Return the trace of the clicked member's pairs. For the wheel, the frames fill it in."""
         marker = {
             "color": HIGHLIGHT,
             "line": {"color": INK, "width": 0.5},
@@ -222,10 +238,10 @@ class _Drawing:
         if bubble:
             return trace
         pairs = self.diagram.pairs
-        lit = (pairs.first == self.member) | (pairs.second == self.member)
-        # Not hoverable: the same pairs lie beneath, with the weights of the moment.
+        highlighted = (pairs.first == self.member) | (pairs.second == self.member)
+        # Hover is left to the same pairs beneath, which carry the current weights.
         passive = {"hoverinfo": "skip", "hovertemplate": None}
-        return trace | passive | {"x": pairs.kappa[lit], "y": pairs.error[lit]}
+        return trace | passive | {"x": pairs.kappa[highlighted], "y": pairs.error[highlighted]}
 
     def _pinned_pairs(self, kind: str) -> list[dict[str, Any]]:
         if self.pin is None:
@@ -233,7 +249,7 @@ class _Drawing:
         diagram = self.diagram
         if self._in_bins(self.pin):
             outline = {
-                **diagram.bin_places(),
+                **diagram.bin_coordinates(),
                 "type": "contour",
                 "uid": "pin-outline",
                 "name": for_plotly(self.pin_name),

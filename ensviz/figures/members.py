@@ -1,4 +1,4 @@
-"""The map of members against methods: who is kept at this ratio, and with what weight."""
+"""Draw a heat map of the members that each method keeps, and of their weights."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Screen
-from ensviz.experiment.summary import keep_text
+from ensviz.experiment.viewing.summary import keep_text
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import HIGHLIGHT, MUTED, faded, figure
 from ensviz.pruning import Method
@@ -15,7 +15,10 @@ _ROW_PIXELS, _BAR_PIXELS, _OTHER_PIXELS = 24, 64, 104
 
 
 def map_panel(screen: Screen) -> Panel:
-    """A click gives the member as `x`."""
+    """Return the heat map, under a bar chart of the members' errors.
+
+    A click reports the member's index as `x`.
+    """
     m, member, methods = screen.experiment.members, screen.view.member, screen.methods
     errors = {
         "type": "bar",
@@ -56,8 +59,8 @@ def map_panel(screen: Screen) -> Panel:
         f"Who is kept at {keep_text(screen, screen.view.size)}, split {screen.split + 1}",
         "Stronger colour is more weight, and the bars are errors on the pruning rows. "
         "Click a member to light up its pairs in both diagrams.",
-        height=rows + _BAR_PIXELS + _OTHER_PIXELS,
-        axes=f"members {m}",
+        height_px=rows + _BAR_PIXELS + _OTHER_PIXELS,
+        zoom_group=f"members {m}",
         clickable=True,
     )
 

@@ -1,4 +1,4 @@
-"""Methods against ratios: what pruning does to the error, what it buys, and how the pairs look."""
+"""Compare methods across pruning ratios: the change in score, the cost, and the diagrams."""
 
 from typing import Any
 
@@ -7,20 +7,22 @@ import numpy as np
 from ensviz._utils.arrays import Floats
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Screen
-from ensviz.experiment.summary import change_text, kept_text, metric_name
+from ensviz.experiment.viewing.summary import change_text, kept_text, metric_name
 from ensviz.figures.diagram import Diagram
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import BETTER, HIGHLIGHT, INK, MUTED, WORSE, faded, figure
+from ensviz.model.sizes import count_for
 from ensviz.pruning import Method
-from ensviz.pruning.sizes import count_for
-from ensviz.pruning.votes import Refitted, Selection
 
 RATIOS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 _NAMES = [f"{ratio:.0%}" for ratio in RATIOS]
 
 
 def ratio_panels(screen: Screen) -> list[Panel]:
-    """The change in error first. A click on a cell gives a row of `screen.methods` and a size."""
+    """Return heat maps of the change in score and of the costs, then the small diagrams.
+
+    A click on a cell reports an index into `screen.methods` as `y`, and the size as `custom`.
+    """
     if screen.focus is None:
         return []
     sizes = [count_for(ratio, screen.experiment.members) for ratio in RATIOS]
@@ -36,7 +38,7 @@ def ratio_panels(screen: Screen) -> list[Panel]:
             "Measured for each member, and summed.",
         )
         panels.append(_cost_panel(screen, sizes, "time", 1000 * seconds, title, caption))
-    return [*panels, _multiples(screen, screen.focus, sizes)]
+    return [*panels, _small_multiples(screen, screen.focus, sizes)]
 
 
 def _short(value: float) -> str:
@@ -47,11 +49,11 @@ def _change_panel(screen: Screen, sizes: list[int]) -> Panel:
     change = np.array([[screen.outcome(m.id, k).change for k in sizes] for m in screen.methods])
     metric = screen.metric
     # One bad cell at the smallest ratio must not wash out the gains.
-    reach = max(0.005, float(np.quantile(np.abs(change), 0.9)))
+    colour_limit = max(0.005, float(np.quantile(np.abs(change), 0.9)))
     colours = [[0, faded(WORSE, 0.75)], [0.5, faded(MUTED, 0.06)], [1, faded(BETTER, 0.75)]]
     unit = ", in points" if metric.percent else ""
     gain = np.vectorize(metric.gain)(change)
-    cells = {"z": gain, "zmin": -reach, "zmax": reach, "colorscale": colours}
+    cells = {"z": gain, "zmin": -colour_limit, "zmax": colour_limit, "colorscale": colours}
     return _grid(
         screen,
         sizes,
@@ -86,14 +88,8 @@ def _grid(screen: Screen, sizes: list[int], cells: dict[str, Any], **panel: Any)
         ]
         for method, label in zip(methods, labels, strict=True)
     ]
-    # Between the sizes of its grid, a method is shown at the next one down, and the cell says so.
     texts = [
-        [
-            text
-            if (found := screen.outcome(method.id, size).size) == size
-            else f"{text} (at {found})"
-            for text, size in zip(row, sizes, strict=True)
-        ]
+        [text + _other_size(screen, method, size) for text, size in zip(row, sizes, strict=True)]
         for method, row in zip(methods, cells["text"], strict=True)
     ]
     heatmap = {
@@ -112,15 +108,23 @@ def _grid(screen: Screen, sizes: list[int], cells: dict[str, Any], **panel: Any)
     chart = figure(
         [heatmap],
         margin={"t": 24, "b": 4},
-        shapes=_marked(screen, sizes),
+        shapes=_cell_outlines(screen, sizes),
         xaxis=_named_axis(_NAMES) | {"side": "top"},
         yaxis=_named_axis(labels) | {"autorange": "reversed"},
     )
-    return Panel(figure=chart, height=84 + 30 * len(methods), clickable=True, **panel)
+    return Panel(figure=chart, height_px=84 + 38 * len(methods), clickable=True, **panel)
 
 
-def _marked(screen: Screen, sizes: list[int]) -> list[dict[str, Any]]:
-    """A frame round the cell of the method in focus at this ratio, and another round the pin's."""
+def _other_size(screen: Screen, method: Method, size: int) -> str:
+    """Return a second line for a cell whose method has a size of its own, or only a grid."""
+    outcome = screen.outcome(method.id, size)
+    if method.own_size or outcome.size != size:
+        return f"<br><sup>(at {round(outcome.kept) if method.own_size else outcome.size})</sup>"
+    return ""
+
+
+def _cell_outlines(screen: Screen, sizes: list[int]) -> list[dict[str, Any]]:
+    """Return outlines for the cell of the current method and ratio, and for the pinned cell."""
     names = [method.id for method in screen.methods]
     focus = screen.focus and (screen.focus.id, screen.view.size)
     frames = []
@@ -137,24 +141,10 @@ def _named_axis(names: list[str]) -> dict[str, Any]:
     return {**ticks, "showgrid": False, "fixedrange": True}
 
 
-def _kept_pairs(diagram: Diagram, selection: Selection, colour: str) -> dict[str, Any]:
-    if not isinstance(selection, Refitted) or len(selection) == len(diagram.errors):
-        return diagram.heatmap(diagram.shades(selection.members), colour, 1)
-    pairs = diagram.of(selection).among(selection.members)
-    marker = {"color": faded(colour, 0.7), "size": 3}
-    return {
-        "x": pairs.kappa,
-        "y": pairs.error,
-        "mode": "markers",
-        "marker": marker,
-        "hoverinfo": "skip",
-    }
-
-
-def _multiples(screen: Screen, method: Method, sizes: list[int]) -> Panel:
-    """A column a ratio: the standard diagram above, and the roulette wheel below."""
+def _small_multiples(screen: Screen, method: Method, sizes: list[int]) -> Panel:
+    """Return small diagrams, one column per ratio: standard above, and roulette wheel below."""
     diagram = Diagram(screen, [screen.selection(method.id, size) for size in sizes])
-    cloud = diagram.heatmap(diagram.shades(np.arange(screen.experiment.members)), strongest=0.4)
+    cloud = diagram.all_pairs()
     dot = {"color": faded(method.colour, 0.7), "sizemode": "area", "line": {"width": 0}}
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "showlegend": False, "margin": {"t": 28}}
@@ -166,7 +156,7 @@ def _multiples(screen: Screen, method: Method, sizes: list[int]) -> Panel:
         wheel = {"x": drawn.kappa, "y": drawn.error, "mode": "markers", "marker": bubbles}
         traces += [
             cloud | {"xaxis": x},
-            _kept_pairs(diagram, selection, method.colour) | {"xaxis": x},
+            diagram.kept_pairs(selection, method.colour) | {"xaxis": x},
             wheel | {"xaxis": x, "yaxis": "y2", "hoverinfo": "skip"},
         ]
         left = column / len(sizes)
@@ -191,6 +181,6 @@ def _multiples(screen: Screen, method: Method, sizes: list[int]) -> Panel:
         f"{method.label}'s kappa-error diagrams at each ratio, split {screen.split + 1}",
         "Pair error against kappa. Above: all pairs binned in grey, and the kept in colour. "
         "Below: the pairs that the wheel draws.",
-        height=420,
-        min_width=900,
+        height_px=420,
+        min_width_px=900,
     )

@@ -1,10 +1,11 @@
-"""The look that all figures share.
+"""Define the colours and the Plotly template that all figures share.
 
 Figures are drawn for white paper. On a page, the viewer swaps INK and PAPER for the theme's
-colours, and scales type and lines for a projector. Every other colour must work on both themes.
+colours, and scales text and lines for a projector. Every other colour must work on both the light
+and the dark theme.
 """
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 import plotly.graph_objects as go
 
@@ -14,7 +15,7 @@ MUTED = "#868c96"
 GRID = "rgba(134,140,150,0.18)"
 HIGHLIGHT = "#f2b705"
 BETTER, WORSE = "#1f7fd0", "#d55e00"
-# For classes. Okabe and Ito's colours come first: colour-blind readers can tell them apart.
+# The colours of classes start with Okabe and Ito's, which colour-blind readers can tell apart.
 CLASS_COLOURS = (
     "#1f7fd0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7b61d9", "#9c8461",
     "#7fa532", "#868c96",
@@ -46,24 +47,30 @@ LEGEND_ON_TOP = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def figure(traces: list[Any], **layout: Any) -> go.Figure:
-    """A figure in the house style."""
+    """Return a Plotly figure with these traces and this layout, in the shared template."""
     return go.Figure(traces, {"template": TEMPLATE, **layout})
 
 
 def faded(colour: str, opacity: float) -> str:
-    """A #rrggbb colour, made see-through."""
+    """Return a #rrggbb colour as an rgba() colour with the given opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def padded(low: float, high: float, share: float = 0.06, least: float = 0.01) -> list[float]:
-    """An axis range with room around the data, even when the data are a single value."""
-    room = max(float(high - low) * share, least)
-    return [float(low) - room, float(high) + room]
+def padded(
+    low: SupportsFloat, high: SupportsFloat, fraction: float = 0.06, min_padding: float = 0.01
+) -> list[float]:
+    """Return an axis range with padding at both ends, even if `low` equals `high`.
+
+    The padding is `fraction` of the range, and at least `min_padding`.
+    """
+    start, end = float(low), float(high)
+    padding = max((end - start) * fraction, min_padding)
+    return [start - padding, end + padding]
 
 
 def message(text: str) -> dict[str, Any]:
-    """An annotation in the middle of a chart, to say why it is empty."""
+    """Return an annotation for the middle of a chart, such as one that says why it is empty."""
     return {
         "text": text,
         "x": 0.5,

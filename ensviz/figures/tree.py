@@ -1,26 +1,30 @@
-"""The top of one member's tree."""
+"""Draw a part of one member's decision tree.
+
+A "tip" is a node whose children are not drawn. It is either a leaf or a subtree that was cut off.
+"""
 
 from dataclasses import dataclass
 from textwrap import wrap
 
 from ensviz._utils.arrays import Labels
 from ensviz._utils.escape import for_plotly
-from ensviz.ensembles import Ensemble, Schema, Tree
-from ensviz.ensembles.describe import categories_at, describe_split
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import CLASS_COLOURS, MUTED, PAPER, figure
+from ensviz.model import Ensemble, Tree
+from ensviz.model.split_labels import categories_at, describe_split
+from ensviz.tables.schema import Schema
 from ensviz.tables.wording import counted
 
-# As many branches as fit side by side with readable text.
+# This many tips fit side by side with readable text.
 _MAX_TIPS = 12
 _MAX_BRANCHES = 6  # of one split
-_LINE = 13
+_LINE_LENGTH = 13
 
 
 @dataclass
 class _Split:
     lines: list[str]
-    children: dict[int, str]  # those drawn, each with its category if it has one
+    children: dict[int, str]  # the children that are drawn, each with its category if it has one
 
 
 _Splits = dict[int, _Split]  # by node
@@ -35,13 +39,16 @@ class _Box:
     category: str
 
 
-def tree_panel(ensemble: Ensemble) -> Panel:
-    """The ensemble's first member, which is a tree."""
+def tree_panel(ensemble: Ensemble, top: int = 0) -> Panel:
+    """Return a drawing of the ensemble's first member, which must be a tree, from the node `top`.
+
+    A click on a subtree that was cut off reports its node as `custom`.
+    """
     tree, member = ensemble.voters[0], ensemble.members_[0]
     assert isinstance(tree, Tree)
-    splits = _opened(tree, ensemble.schema)
+    splits = _splits_to_draw(tree, top, ensemble.schema)
     boxes: list[_Box] = []
-    root = _place(0, "", 0, splits, boxes)
+    root = _lay_out(top, "", 0, splits, boxes)
     edges = [(box, child) for box in boxes for child in box.children]
     lines = {
         "x": [x for box, child in edges for x in (box.x, child.x, None)],
@@ -50,33 +57,45 @@ def tree_panel(ensemble: Ensemble) -> Panel:
         "line": {"color": MUTED, "width": 1.2},
         "hoverinfo": "skip",
     }
+    cut_off = [box for box in boxes if not box.children and tree.first_child[box.node] >= 0]
+    targets = {
+        "uid": "deeper",
+        "x": [box.x for box in cut_off],
+        "y": [box.depth for box in cut_off],
+        "customdata": [int(box.node) for box in cut_off],
+        "mode": "markers",
+        "marker": {"size": 44, "opacity": 0},
+        "hovertemplate": "Click to open<extra></extra>",
+    }
     depth, last_tip = max(box.depth for box in boxes), max(box.x for box in boxes)
     left, right = -0.6, last_tip + 0.6
     chart = figure(
-        [lines],
+        [lines, targets],
+        showlegend=False,
         annotations=[_label(tree, box, splits, ensemble.classes_) for box in boxes],
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
         xaxis={"visible": False, "range": [left, right]},
         yaxis={"visible": False, "range": [depth + 0.6, -0.5]},
     )
-    part = "" if len(boxes) == tree.n_nodes else f"the top {len(boxes)} of "
+    part = "" if len(boxes) == tree.n_nodes else f"{'' if top else 'the top '}{len(boxes)} of "
     or_by_category = ", or to the category" * any(box.category for box in boxes)
     return Panel(
         "tree",
         chart,
         f"Member {member}'s tree: {part}{counted(tree.n_nodes, 'node')}",
         f"Go left where the test holds{or_by_category}. "
-        "A tip gives its class and its training rows; … goes deeper.",
-        min_width=80 * (1 + int(last_tip)),
-        opens_at=(root.x - left) / (right - left),
-        height=130 + (82 if or_by_category else 66) * depth,
+        "A tip gives its class and its training rows. Click one with … to open it.",
+        clickable=True,
+        min_width_px=80 * (1 + int(last_tip)),
+        initial_scroll=(root.x - left) / (right - left),
+        height_px=130 + (82 if or_by_category else 66) * depth,
     )
 
 
-def _opened(tree: Tree, schema: Schema) -> _Splits:
-    """The splits to draw: those that the most rows reach, until the tips fill the width."""
+def _splits_to_draw(tree: Tree, top: int, schema: Schema) -> _Splits:
+    """Choose the splits to draw: those that the most rows reach, until the tips fill the width."""
     opened: _Splits = {}
-    tips = [0]
+    tips = [top]
     while len(tips) < _MAX_TIPS and (inner := [tip for tip in tips if tree.first_child[tip] >= 0]):
         node = max(inner, key=lambda tip: tree.rows[tip])
         split = _split(tree, node, schema)
@@ -89,9 +108,9 @@ def _opened(tree: Tree, schema: Schema) -> _Splits:
 
 
 def _split(tree: Tree, node: int, schema: Schema) -> _Split:
-    """Of a branch for each category, only the heaviest are drawn, and none that is empty."""
+    """Describe a split. Of one branch per category, keep only the largest non-empty ones."""
     test, children = describe_split(tree, node, schema)
-    lines = wrap(test, _LINE + 7, max_lines=3, placeholder="…")
+    lines = wrap(test, _LINE_LENGTH + 7, max_lines=3, placeholder="…")
     categories = categories_at(tree, node, schema)
     if not categories:
         return _Split(lines, dict.fromkeys(children, ""))
@@ -106,11 +125,11 @@ def _split(tree: Tree, node: int, schema: Schema) -> _Split:
     return _Split(lines, drawn)
 
 
-def _place(node: int, category: str, depth: int, splits: _Splits, boxes: list[_Box]) -> _Box:
-    """Tips stand in a row from left to right, and a split midway between its outer children."""
+def _lay_out(node: int, category: str, depth: int, splits: _Splits, boxes: list[_Box]) -> _Box:
+    """Lay out a subtree: tips in a row, and each split midway between its outer children."""
     if node in splits:
         below = splits[node].children.items()
-        children = [_place(child, name, depth + 1, splits, boxes) for child, name in below]
+        children = [_lay_out(child, name, depth + 1, splits, boxes) for child, name in below]
         box = _Box(node, (children[0].x + children[-1].x) / 2, depth, children, category)
     else:
         box = _Box(node, sum(not each.children for each in boxes), depth, [], category)
@@ -124,12 +143,17 @@ def _label(tree: Tree, box: _Box, splits: _Splits, classes: Labels) -> dict[str,
         lines, colour = splits[node].lines, MUTED
     else:
         deeper = " …" if tree.first_child[node] >= 0 else ""
-        lines = wrap(str(classes[tree.label[node]]), _LINE, max_lines=2, placeholder="…")
-        lines.append(f"{tree.rows[node]:,.1f}".removesuffix(".0") + deeper)  # C4.5 shares rows out
+        lines = wrap(str(classes[tree.label[node]]), _LINE_LENGTH, max_lines=2, placeholder="…")
+        # C4.5 has fractional counts.
+        lines.append(f"{tree.rows[node]:,.1f}".removesuffix(".0") + deeper)
         colour = CLASS_COLOURS[tree.label[node] % len(CLASS_COLOURS)]
     texts = list(map(for_plotly, lines))
     if box.category:
-        name = box.category if len(box.category) < _LINE else box.category[: _LINE - 2] + "…"
+        name = (
+            box.category
+            if len(box.category) < _LINE_LENGTH
+            else box.category[: _LINE_LENGTH - 2] + "…"
+        )
         texts.insert(0, f"<b>{for_plotly(name)}</b>")
     return {
         "x": box.x,

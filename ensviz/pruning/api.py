@@ -1,4 +1,4 @@
-"""`prune` and `prune_path`: any registered method, on votes with labels of any type."""
+"""Provide `prune` and `prune_path`, which check a user's votes and run a pruning method on them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from ensviz._utils.arrays import Floats
 from ensviz._utils.errors import InputError
-from ensviz.ensembles.probabilities import Probabilities
-from ensviz.ensembles.voting import winners
+from ensviz.model.probabilities import Probabilities
+from ensviz.model.sizes import read_sizes
+from ensviz.model.voting import winners
 from ensviz.pruning.auto_size import choose_size
 from ensviz.pruning.features import feature_matrix
 from ensviz.pruning.registry import Method, get_method
-from ensviz.pruning.sizes import read_sizes
 from ensviz.pruning.votes import Selection, Votes
 
 Size = int | float | Literal["auto"]
@@ -44,7 +44,8 @@ def prune(
     method : str, default="eigcons"
         An id from `ensviz.METHODS`.
     size : int, float or "auto", default=0.3
-        The count or the share of members to keep. A method that picks its own size ignores it.
+        The number (int) or the fraction (float) of members to keep. "auto" chooses the number by
+        cross-validation. A method that picks its own size ignores this.
     X : table or array, default=None
         The features, for a method that reads them.
     proba : array-like of shape (rows, members, classes), default=None
@@ -95,12 +96,12 @@ def prune_path(
     votes, y, method, X, proba, member_weights, random_state, **options
         As for `prune`.
     sizes : iterable of int, float or "auto", default=None
-        Counts or shares. By default, every count from 1 to all the members.
+        The sizes, each as for `prune`. By default, every number from 1 to all the members.
 
     Returns
     -------
     dict of int to Selection
-        By the count. The key for "auto" is the count that was chosen.
+        The selection for each number of members. The key for "auto" is the number that was chosen.
 
     Examples
     --------
@@ -124,7 +125,7 @@ def prune_path(
 
 
 def seed_from(random_state: object) -> int:
-    """One integer for any `random_state`, so that several steps can start from the same draw."""
+    """Convert any `random_state` to one integer seed, which several steps can then share."""
     if isinstance(random_state, Integral) and int(random_state) >= 0:
         return int(random_state)
     if isinstance(random_state, np.random.RandomState):
@@ -135,6 +136,7 @@ def seed_from(random_state: object) -> int:
 
 
 def _checked_votes(method: Method, votes: Any, y: Any, X: Any, proba: Any, weights: Any) -> Votes:
+    """Validate the arguments of `prune_path`, and return them as `Votes`."""
     features = feature_matrix(X) if method.needs_features and X is not None else None
     probabilities = None if proba is None else _checked_proba(proba, votes, y)
     if votes is None and probabilities is not None:
@@ -150,6 +152,7 @@ def _checked_votes(method: Method, votes: Any, y: Any, X: Any, proba: Any, weigh
 
 
 def _checked_proba(proba: Any, votes: Any, y: Any) -> Probabilities:
+    """Validate the members' probabilities, and match their last axis to the class labels."""
     proba = np.asarray(proba, dtype=float)
     if proba.ndim != 3 or (votes is not None and proba.shape[:2] != np.shape(votes)):
         raise InputError(
@@ -158,14 +161,14 @@ def _checked_proba(proba: Any, votes: Any, y: Any) -> Probabilities:
     if not (proba >= 0).all() or not np.allclose(proba.sum(axis=2), 1, atol=1e-3):
         raise InputError("In proba, each member's probabilities for a row must sum to 1.")
     given = [np.ravel(each) for each in (votes, y) if each is not None]
-    places = np.arange(proba.shape[2])
-    labels = Votes.of(np.concatenate(given)[:, None]).classes if given else places
-    if len(labels) != len(places) and not set(labels.tolist()) <= set(places.tolist()):
+    indices = np.arange(proba.shape[2])
+    labels = Votes.of(np.concatenate(given)[:, None]).classes if given else indices
+    if len(labels) != len(indices) and not set(labels.tolist()) <= set(indices.tolist()):
         raise InputError(
-            f"proba has {len(places)} classes, but the votes and y hold {len(labels)} labels: "
+            f"proba has {len(indices)} classes, but the votes and y hold {len(labels)} labels: "
             "give each label as its place in proba, from 0."
         )
-    return Probabilities.of(proba, labels if len(labels) == len(places) else places)
+    return Probabilities.of(proba, labels if len(labels) == len(indices) else indices)
 
 
 def _checked_weights(weights: Any, n_members: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Methods of your own: a plain function, checked and entered in the registry."""
+"""Let users register a plain function as a pruning method, and validate what it returns."""
 
 import hashlib
 import inspect
@@ -17,24 +17,25 @@ from ensviz._utils.progress import checkpoint
 from ensviz.pruning.registry import METHODS, get_method, method
 from ensviz.pruning.votes import Selection, Votes
 
-_LOOKS = (("#D6409F", "star"), ("#12A594", "hexagram"), ("#B8860B", "bowtie"))
+_PLOT_STYLES = (("#D6409F", "star"), ("#12A594", "hexagram"), ("#B8860B", "bowtie"))
 _RESERVED = ("full", "fair")  # a study's names for the two whole ensembles
 
 
 def register_method(name: str, function: Callable[..., Any], *, label: str | None = None) -> None:
-    """Make `function(votes, y, size)` a pruning method, wherever methods can be chosen.
+    """Register `function(votes, y, size)` as a pruning method, for use like a built-in one.
 
     Parameters
     ----------
     name : str
-        Its id, in small letters, digits and hyphens. Registering it again replaces the function.
+        The method's id, in lower-case letters, digits and hyphens. Registering the same id again
+        replaces the function.
     function : callable
         `votes` (rows, members) and `y` (rows,) hold the classes as integers from 0. It returns at
         most `size` member numbers, or a pair `(members, weights)`. By naming further parameters it
         also gets `rng`, a seeded NumPy generator, `X`, the features, or `proba`, the members'
         probabilities (rows, members, classes). Its docstring describes it on the page.
     label : str, default=None
-        Its name on the page, if not `name`.
+        The name that the dashboard shows. By default, this is `name`.
 
     Returns
     -------
@@ -56,8 +57,8 @@ def register_method(name: str, function: Callable[..., Any], *, label: str | Non
     own = list(own_methods(list(METHODS)))
     if name in _RESERVED or (name in METHODS and name not in own):
         raise InputError(f"The name {name!r} is taken by ensviz: choose another.")
-    select = OwnMethod(name, function, label or name, _extras(name, function))
-    colour, marker = _LOOKS[[*own, name].index(name) % len(_LOOKS)]
+    select = OwnMethod(name, function, label or name, _optional_parameters(name, function))
+    colour, marker = _PLOT_STYLES[[*own, name].index(name) % len(_PLOT_STYLES)]
     idea = (inspect.getdoc(function) or "A method of your own.").split("\n\n")[0]
     method(
         id=name,
@@ -74,14 +75,14 @@ def register_method(name: str, function: Callable[..., Any], *, label: str | Non
 
 
 def own_methods(names: Sequence[str]) -> dict[str, "OwnMethod"]:
-    """Those of `names` that a user registered."""
+    """Return the user-registered methods among `names`, by name."""
     found = {name: get_method(name).select for name in names}
     return {name: select for name, select in found.items() if isinstance(select, OwnMethod)}
 
 
 @dataclass(frozen=True, eq=False)
 class OwnMethod:
-    """A user's function, in the form that the registry calls."""
+    """Adapt a user's function to the signature that the registry calls."""
 
     name: str
     function: Callable[..., Any]
@@ -93,11 +94,11 @@ class OwnMethod:
         return [self._select(votes, size, seed) for size in sizes]
 
     def register(self) -> None:
-        """Enter it in another process's registry."""
+        """Register this method again, as a worker process must before it can run it."""
         register_method(self.name, self.function, label=self.label)
 
     def digest(self) -> str:
-        """Changes when the function's text does, so that a study never mixes two versions."""
+        """Return a hash of the function's source, so that a study never mixes two versions."""
         try:
             text = inspect.getsource(self.function)
         except (OSError, TypeError):
@@ -106,7 +107,7 @@ class OwnMethod:
 
     def _select(self, votes: Votes, size: int, seed: int) -> Selection:
         checkpoint()
-        # Copies and a fresh generator, so that one size cannot depend on those before it.
+        # Pass copies and a fresh generator, so that no size depends on the sizes before it.
         makers: dict[str, Callable[[], Any]] = {
             "rng": lambda: np.random.default_rng(seed),
             "X": lambda: np.array(votes.features),
@@ -117,24 +118,25 @@ class OwnMethod:
             codes = np.searchsorted(votes.probabilities.classes, votes.classes)
         extras = {name: makers[name]() for name in self.extras}
         try:
-            answer = self.function(codes[votes.codes], codes[votes.truth], size, **extras)
+            result = self.function(codes[votes.codes], codes[votes.truth], size, **extras)
         except Exception as error:
             raise NotApplicableError(f"{self.name} {describe_failure(error)}") from error
         try:
-            return _checked(answer, size, votes.n_members)
+            return _to_selection(result, size, votes.n_members)
         except InputError as error:
             raise NotApplicableError(f"Asked for {size}, {self.name} returned {error}.") from None
 
 
 def describe_failure(error: Exception) -> str:
-    """What a user's code raised, and on which of its lines, as the end of a sentence."""
+    """Describe an exception from a user's code, as a phrase that starts with "raised"."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     lines = [frame.lineno for frame in frames if frame.filename == frames[0].filename]
     where = f" on line {lines[-1]}" if lines else ""
     return f"raised {type(error).__name__}{where}: {' '.join(str(error).split()).rstrip('.')}."
 
 
-def _extras(name: str, function: Callable[..., Any]) -> tuple[str, ...]:
+def _optional_parameters(name: str, function: Callable[..., Any]) -> tuple[str, ...]:
+    """Check the function's signature, and return which of rng, X and proba it accepts."""
     try:
         signature = inspect.signature(function)
         extras = tuple(each for each in ("rng", "X", "proba") if each in signature.parameters)
@@ -144,24 +146,27 @@ def _extras(name: str, function: Callable[..., Any]) -> tuple[str, ...]:
     return extras
 
 
-def _checked(answer: Any, size: int, n_members: int) -> Selection:
-    """`answer` as a Selection. The error completes the words "it returned"."""
-    if isinstance(answer, Selection):
-        answer = (answer.members, answer.weights)
-    is_pair = isinstance(answer, tuple) and len(answer) == 2 and np.iterable(answer[0])
-    members = _members(answer[0] if is_pair else answer, n_members)
-    weights = _weights(answer[1], len(members)) if is_pair else np.ones(len(members))
+def _to_selection(result: Any, size: int, n_members: int) -> Selection:
+    """Validate the result of a user's function, and convert it to a `Selection`.
+
+    The message of any InputError is a phrase that the caller puts after "returned".
+    """
+    if isinstance(result, Selection):
+        result = (result.members, result.weights)
+    is_pair = isinstance(result, tuple) and len(result) == 2 and np.iterable(result[0])
+    members = _checked_members(result[0] if is_pair else result, n_members)
+    weights = _checked_weights(result[1], len(members)) if is_pair else np.ones(len(members))
     members, weights = members[weights > 0], weights[weights > 0]
     if len(members) > size:
         raise InputError(f"{len(members)} members")
     return Selection.of(members, weights)
 
 
-def _members(answer: Any, n_members: int) -> Ints:
+def _checked_members(result: Any, n_members: int) -> Ints:
     try:
-        members = np.array(sorted(answer) if isinstance(answer, set) else list(answer))
+        members = np.array(sorted(result) if isinstance(result, set) else list(result))
     except (TypeError, ValueError):
-        raise InputError(f"{type(answer).__name__}, not a list of member numbers") from None
+        raise InputError(f"{type(result).__name__}, not a list of member numbers") from None
     if members.size == 0:
         raise InputError("no members")
     if members.ndim != 1 or members.dtype.kind not in "iu":
@@ -173,9 +178,9 @@ def _members(answer: Any, n_members: int) -> Ints:
     return members
 
 
-def _weights(answer: Any, count: int) -> Floats:
+def _checked_weights(result: Any, count: int) -> Floats:
     try:
-        weights = np.array(answer, dtype=float)
+        weights = np.array(result, dtype=float)
     except (TypeError, ValueError):
         raise InputError("weights that are not numbers") from None
     if weights.shape != (count,):

@@ -1,4 +1,8 @@
-"""How alike two members are: kappa, and the roulette wheel that draws pairs by weight."""
+"""Measure how much pairs of members agree, and compute the points of kappa-error diagrams.
+
+A kappa-error diagram plots each pair's Cohen's kappa against its mean error. The roulette-wheel
+variant samples the pairs by weight, so that it can show a weighted selection.
+"""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,31 +18,41 @@ from ensviz.pruning.votes import Selection, Votes
 
 
 def label_kappa(votes: Votes) -> Floats:
-    """(members, members) Cohen's kappa between the labels that two members give."""
+    """Return Cohen's kappa between the members' labels, with shape (members, members)."""
     return kappa_from(votes.agreement, votes.label_shares @ votes.label_shares.T)
 
 
 def outcome_kappa(votes: Votes) -> Floats:
-    """(members, members) Cohen's kappa between two members' right/wrong outcomes."""
+    """Return kappa between the members' right/wrong outcomes, with shape (members, members)."""
     errors = votes.errors
     agree = 1 - errors[:, None] - errors + 2 * votes.common_errors / votes.n_rows
     return kappa_from(agree, np.outer(errors, errors) + np.outer(1 - errors, 1 - errors))
 
 
 def kappa_from(agree: Floats, chance: Floats) -> Floats:
-    """(agree - chance) / (1 - chance). Two members stuck on one answer give 0/0, taken as 1."""
-    room = 1 - chance
-    return np.asarray(np.divide(agree - chance, room, out=np.ones_like(room), where=room > 1e-12))
+    """Return kappa from observed and chance agreement, elementwise.
+
+    Two members that always give the same one label yield 0/0, which is taken as 1.
+    """
+    max_excess = 1 - chance
+    return np.asarray(
+        np.divide(
+            agree - chance, max_excess, out=np.ones_like(max_excess), where=max_excess > 1e-12
+        )
+    )
 
 
 def kuncheva_bound(error: Floats) -> Floats:
-    """The lowest right/wrong kappa that a pair with this mean error can have."""
+    """Return the lowest right/wrong kappa that a pair with each mean error can have."""
     return 1 - 1 / np.maximum(error, 1 - error)
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Points of a kappa-error diagram, with first < second. Each array has an entry a pair."""
+    """Hold the points of a kappa-error diagram.
+
+    Each array has shape (pairs,). `first` and `second` are member indices, with first < second.
+    """
 
     first: Ints
     second: Ints
@@ -48,13 +62,16 @@ class Pairs:
 
     @classmethod
     def among(cls, members: Ints, kappa: Floats, errors: Floats) -> Self:
-        """Every pair of `members`, from the whole ensemble's kappa table and error rates."""
+        """Return every pair of `members`, given the whole ensemble's kappas and error rates."""
         first, second = (np.sort(members)[side] for side in np.triu_indices(len(members), 1))
         return cls(first, second, kappa[first, second], (errors[first] + errors[second]) / 2)
 
     @classmethod
     def drawn(cls, spins: Ints, kappa: Floats, errors: Floats, weights: Floats | None) -> Self:
-        """Each pair in `spins` (spins, 2) once, its error weighted by `weights` (members,)."""
+        """Return each distinct pair in `spins`, of shape (spins, 2), with its count.
+
+        A pair's error is the mean of its members' errors, weighted by `weights` if they are given.
+        """
         m = len(errors)
         cells, count = np.unique(spins.min(axis=1) * m + spins.max(axis=1), return_counts=True)
         first, second = np.divmod(cells, m)
@@ -66,37 +83,39 @@ class Pairs:
         return len(self.first)
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the points as a frame with one row per pair."""
         return pd.DataFrame({key: part for key, part in vars(self).items() if part is not None})
 
 
 class Wheel:
-    """Draws pairs {i, j} of kept members with probability proportional to w_i * w_j.
+    """Sample pairs {i, j} of kept members with probability proportional to w_i * w_j.
 
     The first member is drawn by its marginal w_i * (1 - w_i), and the second from the rest by w_j.
-    Each draw is a race of exponential clocks, one a member. The clocks are fixed, so when a
-    selection gains a member, only the spins that the newcomer wins change: the picture is steady.
+    Each draw divides one exponential variate per member by that member's weight, and takes the
+    smallest. The variates are fixed, so when a selection gains a member, only the draws that the
+    new member wins change. This keeps the diagram steady as the size changes.
     """
 
     def __init__(self, n_members: int, spins: int, random_state: Any) -> None:
         rng = np.random.default_rng(random_state)
-        self._clocks = rng.standard_exponential((spins, 2, n_members))
+        self._variates = rng.standard_exponential((spins, 2, n_members))
 
     def spin(self, selection: Selection) -> Ints:
-        """(spins, 2) the members drawn, or no rows if there is no pair to draw."""
+        """Return the sampled members, of shape (spins, 2), or no rows for a single member."""
         if len(selection) < 2:
             return np.empty((0, 2), dtype=np.intp)
-        weights, clocks = selection.weights, self._clocks[:, :, selection.members]
-        # Not 1 - w, which rounds to 0 for a member with nearly all the weight.
+        weights, variates = selection.weights, self._variates[:, :, selection.members]
+        # Avoid computing 1 - w, which rounds to 0 for a member with nearly all the weight.
         others = weights.sum() - weights
         others[weights.argmax()] = np.delete(weights, weights.argmax()).sum()
-        first = (clocks[:, 0] / (weights * others)).argmin(axis=1)
-        race = clocks[:, 1] / weights
-        race[np.arange(len(race)), first] = np.inf
-        return np.take(selection.members, np.column_stack([first, race.argmin(axis=1)]))
+        first = (variates[:, 0] / (weights * others)).argmin(axis=1)
+        second_keys = variates[:, 1] / weights
+        second_keys[np.arange(len(second_keys)), first] = np.inf
+        return np.take(selection.members, np.column_stack([first, second_keys.argmin(axis=1)]))
 
 
 def kappa_error(votes: ArrayLike, y: ArrayLike) -> pd.DataFrame:
-    """The standard kappa-error diagram: a point for each pair of members.
+    """Return the points of the standard kappa-error diagram, one for each pair of members.
 
     Parameters
     ----------
@@ -124,7 +143,7 @@ def kappa_error(votes: ArrayLike, y: ArrayLike) -> pd.DataFrame:
 def roulette_kappa_error(
     votes: ArrayLike, y: ArrayLike, selection: Selection, spins: int = 200, random_state: Any = None
 ) -> pd.DataFrame:
-    """The roulette-wheel diagram: each pair of kept members that was drawn, and its `count`.
+    """Sample pairs of kept members by weight, and return their kappa-error points.
 
     Parameters
     ----------
@@ -142,8 +161,9 @@ def roulette_kappa_error(
     Returns
     -------
     DataFrame
-        As from `kappa_error`, with `count`. `error` is the mean of the two error rates, weighted as
-        the two vote. A selection of one member has no pair, and gives no rows.
+        The columns of `kappa_error`, and a `count` of how often each pair was drawn. `error` is the
+        mean of the two error rates, weighted by the members' weights.
+        A selection of one member has no pair, and gives no rows.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""From the X that a user passes to `prune`, to the matrix in `Votes.features`."""
+"""Convert the `X` that a user passes to `prune` into the numeric matrix in `Votes.features`."""
 
 from contextlib import suppress
 from typing import Any
@@ -8,15 +8,18 @@ import pandas as pd
 
 from ensviz._utils.arrays import Floats
 from ensviz._utils.errors import InputError
-from ensviz.ensembles.inputs import as_dense, as_table
-from ensviz.ensembles.values import Values, distinct, typed_numbers
 from ensviz.tables.cautions import MAX_CATEGORIES
+from ensviz.tables.schema.inputs import as_dense, as_table
+from ensviz.tables.schema.values import Values, distinct, typed_numbers
 
 _MAX_CELLS = 150_000_000
 
 
 def feature_matrix(X: Any) -> Floats:
-    """(rows, columns) floats, with NaN for a gap and an indicator for each category."""
+    """Return `X` as floats of shape (rows, columns), with categories one-hot encoded.
+
+    A missing number becomes NaN.
+    """
     table = as_table(X)
     if 0 in table.shape:
         raise InputError(

@@ -1,71 +1,103 @@
-"""Scores of many selections at once: of their votes, and of their probabilities."""
+"""Score many selections at once, by their predicted labels and by their probabilities."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ensviz._utils.arrays import Bools, Floats, Ints, row_blocks
 from ensviz._utils.progress import checkpoint
-from ensviz.ensembles.voting import final_shares
+from ensviz.evaluation.scores import (
+    SCORES,
+    Metric,
+    auc,
+    auc_estimate,
+    brier,
+    confusion_matrices,
+    log_loss,
+    mean_average_precision,
+    mean_of,
+)
+from ensviz.model.voting import final_shares
 from ensviz.pruning.votes import Selection, Votes, predict_many
 
-# Log loss takes no probability as less than this, or one confident mistake would make it infinite.
-LEAST_PROBABILITY = 0.001
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str  # as it reads inside a sentence
-    higher_is_better: bool = False
-    percent: bool = True  # whether it is a share, and so is shown as a percentage
-    of_probabilities: bool = False  # these cost far more, and are found only when asked for
-
-    def gain(self, difference: float) -> float:
-        """A difference in this metric, signed so that more is better."""
-        return difference if self.higher_is_better else -difference
-
-
 METRICS = {
-    "error": Metric("error"),
+    "error": SCORES["error"],
     "balanced-error": Metric("balanced error"),
     "macro-f1": Metric("macro F1", higher_is_better=True),
-    "log-loss": Metric("log loss", percent=False, of_probabilities=True),
-    "brier": Metric("Brier score", percent=False, of_probabilities=True),
-    "auc": Metric("AUC", higher_is_better=True, percent=False, of_probabilities=True),
+    "log-loss": SCORES["log_loss"],
+    "brier": SCORES["brier"],
+    "auc": SCORES["auc"],
+    "average-precision": SCORES["average_precision"],
+}
+_ESTIMATES = {
+    "log-loss": log_loss,
+    "brier": brier,
+    "auc": auc_estimate,
+    "average-precision": mean_average_precision,
 }
 
 
 def score(votes: Votes, selections: Sequence[Selection], all_metrics: bool = False) -> Floats:
-    """(METRICS, selections). Without `all_metrics`, those of probabilities are NaN."""
+    """Score each selection on the rows of `votes`, with shape (metrics, selections).
+
+    The rows follow the order of `METRICS`. Without `all_metrics`, the metrics of probabilities are
+    NaN.
+    """
     table = np.full((len(METRICS), len(selections)), np.nan)
     if votes.voting == "hard" and not all_metrics:
         predicted = predict_many(votes, selections)
         for block in row_blocks(len(predicted), max(votes.n_rows, votes.n_classes**2)):
-            table[:3, block] = _of_labels(predicted[block], votes.truth, votes.n_classes)
+            table[:3, block] = _label_metrics(predicted[block], votes.truth, votes.n_classes)
         return table
     classes = votes.classes if votes.probabilities is None else votes.probabilities.classes
     truth = np.searchsorted(classes, votes.classes)[votes.truth]
-    for place, shares in enumerate(shares_of(votes, selections)):
-        table[:, place] = score_shares(shares, truth, all_metrics)
+    for index, shares in enumerate(shares_of(votes, selections)):
+        table[:, index] = score_shares(shares, truth, all_metrics)
     return table
 
 
 def score_shares(shares: Floats, truth: Ints, all_metrics: bool = True) -> Floats:
-    """(METRICS,) of one model's probabilities (rows, classes), with `truth` as columns of those."""
-    of_labels = _of_labels(shares.argmax(axis=1)[None], truth, shares.shape[1])[:, 0]
+    """Score one model's probabilities, of shape (rows, classes), and return shape (metrics,).
+
+    `truth` holds each row's class as a column index into `shares`.
+    """
+    label_metrics = _label_metrics(shares.argmax(axis=1)[None], truth, shares.shape[1])[:, 0]
     if not all_metrics:
-        return np.append(of_labels, [np.nan] * 3)
-    given = shares[np.arange(len(truth)), truth]
-    log_loss = -np.log(np.maximum(given, LEAST_PROBABILITY)).mean()
-    brier = ((shares**2).sum(axis=1) - 2 * given + 1).mean()
-    return np.append(of_labels, [log_loss, brier, _auc(shares, truth)])
+        return np.append(label_metrics, [np.nan] * len(_ESTIMATES))
+    losses = log_loss(shares, truth).value, brier(shares, truth).value
+    rankings = auc(shares, truth), mean_average_precision(shares, truth).value
+    return np.append(label_metrics, [*losses, *rankings])
+
+
+def probability_influence(metric: str, shares: Floats, truth: Ints) -> Floats:
+    """Return each row's influence on a metric of probabilities, as in an `Estimate`."""
+    if metric == "auc" and np.ptp(truth) == 0:  # it is then fixed at a half
+        return np.zeros(len(truth))
+    return _ESTIMATES[metric](shares, truth).influence
+
+
+def label_influence(metric: str, predicted: Ints, truth: Ints) -> Floats:
+    """Return each row's influence on a metric of predicted labels, as in an `Estimate`."""
+    wrong = predicted != truth
+    if metric == "error":
+        return mean_of(wrong.astype(float)).influence
+    width = int(max(predicted.max(), truth.max())) + 1
+    n_actual, n_wrong = (np.bincount(each, minlength=width) for each in (truth, truth[wrong]))
+    if metric == "balanced-error":
+        centred = wrong - n_wrong[truth] / n_actual[truth]
+        return np.asarray(centred / n_actual[truth] / np.count_nonzero(n_actual))
+    involved = n_actual + np.bincount(predicted, minlength=width)
+    f1 = 2 * (n_actual - n_wrong) / np.maximum(involved, 1)
+    # A row counts once in its true class's F1 score, and once in its predicted class's.
+    both = sum((~wrong - f1[codes]) / involved[codes] for codes in (truth, predicted))
+    return np.asarray(both / np.count_nonzero(involved))
 
 
 def shares_of(votes: Votes, selections: Sequence[Selection]) -> Iterator[Floats]:
-    """Each selection's probabilities, for the classes of `votes.probabilities` if there are any.
+    """Yield each selection's class probabilities, with shape (rows, classes).
 
-    Neighbours on a pruning path differ in few members, so totals are carried from one to the next.
+    The classes are those of `votes.probabilities` if there are any, and else `votes.classes`.
+    Consecutive selections differ in few members, so the totals are updated incrementally.
     """
     soft = votes.probabilities
     classes = votes.classes if soft is None else soft.classes
@@ -84,30 +116,24 @@ def shares_of(votes: Votes, selections: Sequence[Selection]) -> Iterator[Floats]
 
 
 def is_clearly_worse(right: Bools, rival: Bools) -> bool:
-    """By a point of accuracy or more, and by two standard errors in McNemar's test."""
+    """Return whether one model is clearly less accurate than its rival on the same rows.
+
+    Both arguments are masks of the rows predicted correctly. The model must lose by at least one
+    percentage point, and by two standard errors in McNemar's test.
+    """
     lost, won = np.count_nonzero(rival & ~right), np.count_nonzero(right & ~rival)
     return bool(lost - won >= 0.01 * len(right) and (lost - won) ** 2 >= 4 * (lost + won))
 
 
-def _auc(shares: Floats, truth: Ints) -> float:
-    """The mean over the true classes of each against the rest. A tie counts half."""
-    areas, shares = [], shares.round(9)  # rounding noise must not break a tie
-    for label in np.flatnonzero(np.bincount(truth)):
-        own, rest = shares[truth == label, label], np.sort(shares[truth != label, label])
-        beaten = np.searchsorted(rest, own, "left") + np.searchsorted(rest, own, "right")
-        areas.append(beaten.mean() / (2 * len(rest)) if len(rest) else 0.5)
-    return float(np.mean(areas))
-
-
-def _of_labels(predicted: Ints, truth: Ints, c: int) -> Floats:
-    cells = np.arange(len(predicted))[:, None] * c * c + truth.astype(np.intp) * c + predicted
-    confusion = np.bincount(cells.ravel(), minlength=len(predicted) * c * c).reshape(-1, c, c)
+def _label_metrics(predicted: Ints, truth: Ints, c: int) -> Floats:
+    """Return the error, balanced error and macro F1, with shape (3, selections)."""
+    confusion = confusion_matrices(predicted, truth, c)
     right = np.einsum("sii->si", confusion)
-    actual, claimed = confusion[0].sum(axis=1), confusion.sum(axis=1)
+    n_actual, n_predicted = confusion[0].sum(axis=1), confusion.sum(axis=1)
 
     error = (len(truth) - right.sum(axis=1)) / len(truth)
     # As in scikit-learn: recall is over the true classes, F1 over the true or predicted ones.
-    balanced = 1 - (right[:, actual > 0] / actual[actual > 0]).mean(axis=1)
-    involved = actual + claimed
+    balanced = 1 - (right[:, n_actual > 0] / n_actual[n_actual > 0]).mean(axis=1)
+    involved = n_actual + n_predicted
     f1 = (2 * right / np.maximum(involved, 1)).sum(axis=1) / (involved > 0).sum(axis=1)
     return np.array([error, balanced, f1])

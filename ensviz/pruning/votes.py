@@ -1,4 +1,4 @@
-"""What each member says about each row, and selections of members."""
+"""Define a pruning method's input, `Votes`, and its output, `Selection`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,25 +12,26 @@ from scipy import sparse
 from ensviz._utils.arrays import Bools, Floats, Ints, Labels, row_blocks
 from ensviz._utils.errors import InputError
 from ensviz._utils.lazy import cached_property
-from ensviz.ensembles.ensemble import Ensemble
-from ensviz.ensembles.probabilities import Probabilities
-from ensviz.ensembles.voting import TIE, Voting, code_type, vote_shares, winners
+from ensviz._utils.pickling import stable_name
+from ensviz.model.ensemble import Ensemble
+from ensviz.model.probabilities import Probabilities
+from ensviz.model.voting import TIE, Voting, code_type, vote_shares, winners
 
 _FLOATS = ("floating", "mixed-integer-float")
 
 
 class Source(NamedTuple):
-    """The ensemble that voted, and rows to learn from."""
+    """Hold the ensemble behind some votes, and rows that a method may refit its trees on."""
 
     ensemble: Ensemble
     X: Any
     y: Labels
-    is_fixed: bool = False  # its trees keep to constraints, which a change might break
+    is_fixed: bool = False  # whether its trees obey constraints that a refit might break
 
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """What each member predicts on some rows, and the member-by-member tables that follow.
+    """Hold each member's predicted class on some rows, and cache statistics of them.
 
     Build one with `Votes.of`. `classes` holds only the labels that occur on these rows, so that
     rows held back for testing cannot influence a method even through the number of classes.
@@ -53,7 +54,7 @@ class Votes:
         features: Floats | None = None,
         own_weights: Floats | None = None,
     ) -> Self:
-        """Check and encode `votes` (rows, members) and `y` (rows,), with labels of any type."""
+        """Validate and encode `votes` (rows, members) and `y` (rows,), of any label type."""
         table = _as_labels(votes, "votes")
         if table.ndim != 2 or 0 in table.shape:
             raise InputError(
@@ -81,7 +82,7 @@ class Votes:
         return cls(codes, classes, truth, features, own_weights)
 
     def take(self, rows: Ints | Bools) -> Self:
-        """The same members on some of the rows."""
+        """Return the same members' votes on a subset of the rows."""
         part = self.of(
             self.codes[rows],
             None if self.known_truth is None else self.known_truth[rows],
@@ -95,82 +96,86 @@ class Votes:
 
     @property
     def n_rows(self) -> int:
+        """Return the number of rows."""
         return int(self.codes.shape[0])
 
     @property
     def n_members(self) -> int:
+        """Return the number of members."""
         return int(self.codes.shape[1])
 
     @property
     def n_classes(self) -> int:
+        """Return the number of classes that occur in the votes or the labels."""
         return len(self.classes)
 
     @property
     def truth(self) -> Ints:
-        """(rows,) the true classes, as indices into `classes`."""
+        """Return the true classes as indices into `classes`, or raise InputError if unknown."""
         if self.known_truth is None:
             raise InputError("This needs the true labels, but y is None.")
         return self.known_truth
 
     @cached_property
     def wrong(self) -> Bools:
-        """(rows, members) where each member errs."""
+        """Return a mask of the members' errors, with shape (rows, members)."""
         return np.not_equal(self.codes, self.truth[:, None])
 
     @cached_property
     def errors(self) -> Floats:
-        """(members,) error rates."""
+        """Return each member's error rate, with shape (members,)."""
         return np.asarray(self.wrong.sum(axis=0) / self.n_rows)
 
     @cached_property
     def common_errors(self) -> Floats:
-        """(members, members) the number of rows on which both err."""
+        """Return the number of rows that each pair both get wrong, as (members, members)."""
         return _count_together(self.wrong)
 
     @cached_property
     def agreement(self) -> Floats:
-        """(members, members) the share of rows on which both give the same label."""
+        """Return the fraction of rows on which each pair agrees, as (members, members)."""
         total = np.zeros((self.n_members, self.n_members))
         for label in range(self.n_classes):
-            says = self.codes == label
-            total += _count_together(says[says.any(axis=1)])
+            predicts_label = self.codes == label
+            total += _count_together(predicts_label[predicts_label.any(axis=1)])
         return total / self.n_rows
 
     @cached_property
     def counts(self) -> Ints:
-        """(rows, classes) how many members vote for each class."""
+        """Return the number of votes for each class, with shape (rows, classes)."""
         return _count_labels(self.codes, self.n_classes)
 
     @cached_property
     def label_shares(self) -> Floats:
-        """(members, classes) how often each member gives each label."""
+        """Return how often each member predicts each class, as (members, classes) fractions."""
         return _count_labels(self.codes.T, self.n_classes) / self.n_rows
 
     @property
     def full_weights(self) -> Floats:
-        """(members,) the weights with which the whole ensemble votes."""
+        """Return the weights with which the whole ensemble votes, with shape (members,)."""
         return self.first(self.n_members).weights
 
     def first(self, size: int) -> "Selection":
-        """The ensemble as it stood with `size` members, voting with its own weights."""
+        """Return a selection of the first `size` members, with the ensemble's own weights."""
         weights = None if self.own_weights is None else self.own_weights[:size]
         return Selection.of(np.arange(size), weights)
 
 
+@stable_name(public=True)
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The members that a method keeps, and their weights in the vote.
+    """Hold the members that a pruning method keeps, and their weights in the vote.
 
     `prune` and `prune_path` return these.
 
     Parameters
     ----------
     members : ndarray of shape (kept,)
-        Distinct column numbers of the votes.
+        The kept members, as distinct column indices into the votes.
     weights : ndarray of shape (kept,)
-        Positive, and summing to 1.
+        The kept members' weights, which are positive and sum to 1.
     notes : tuple of str
-        Where the method fell short, such as a solver that stopped before it converged.
+        Warnings from the method, such as that a solver stopped before it converged.
 
     Examples
     --------
@@ -189,7 +194,7 @@ class Selection:
     def of(
         cls, members: ArrayLike, weights: ArrayLike | None = None, notes: Sequence[str] = ()
     ) -> Self:
-        """Keep `members` in the order given, with equal weights or these scaled to sum to 1."""
+        """Build a selection, with `weights` normalised to sum to 1, or equal by default."""
         kept = np.array(members, dtype=np.intp)
         shares = np.ones(len(kept)) if weights is None else np.asarray(weights, dtype=float)
         return cls(kept, shares / shares.sum(), tuple(notes))
@@ -198,17 +203,23 @@ class Selection:
         return len(self.members)
 
     @property
+    def refitted(self) -> Ensemble | None:
+        """Return the kept members as a method has changed them, or None if it only chose them."""
+        return None
+
+    @property
     def equal_weights(self) -> bool:
+        """Return whether all kept members have the same weight, up to rounding."""
         return bool(np.ptp(self.weights) <= TIE * self.weights[0])
 
     def dense(self, n_members: int) -> Floats:
-        """(members,) every member's weight, with 0 for those left out."""
+        """Return every member's weight, with shape (members,) and 0 for those left out."""
         weights = np.zeros(n_members)
         weights[self.members] = self.weights
         return weights
 
     def check_fits(self, n_members: int) -> None:
-        """Refuse votes that lack a member of this selection."""
+        """Raise InputError if a kept member's index is too large for `n_members` members."""
         if self.members.max() >= n_members:
             raise InputError(
                 f"The selection keeps member {self.members.max()}, but the votes have only "
@@ -216,7 +227,7 @@ class Selection:
             )
 
     def predict(self, votes: ArrayLike) -> Labels:
-        """The kept members' weighted vote. Ties go to the lowest label.
+        """Predict by the kept members' weighted vote. Ties go to the lowest label.
 
         Parameters
         ----------
@@ -235,21 +246,25 @@ class Selection:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Refitted(Selection):
-    """Members that have been changed. Their old votes no longer hold: ask `ensemble` instead."""
+    """Hold a selection whose trees were refitted. Predict with `refitted`, not the old votes."""
 
     ensemble: Ensemble
 
+    @property
+    def refitted(self) -> Ensemble:
+        return self.ensemble
+
 
 def predict_many(votes: Votes, selections: Sequence[Selection]) -> Ints:
-    """(selections, rows) the class code that each selection votes for.
+    """Return the class code that each selection predicts, with shape (selections, rows).
 
-    Neighbours on a pruning path differ in few members, so totals are carried from one to the next.
+    Consecutive selections differ in few members, so the totals are updated incrementally.
     """
     weights = np.zeros((len(selections) + 1, votes.n_members))
     for row, selection in zip(weights[1:], selections, strict=True):
         row[selection.members] = selection.weights / selection.weights.max()
-    whole = votes.n_members < 2**15 and bool(((weights == 0) | (weights == 1)).all())
-    dtype: Any = np.int16 if whole else np.float64
+    is_unweighted = votes.n_members < 2**15 and bool(((weights == 0) | (weights == 1)).all())
+    dtype: Any = np.int16 if is_unweighted else np.float64
     changes = sparse.csr_array(np.diff(weights, axis=0).astype(dtype))
     used = np.unique(changes.indices)
     changes = changes[:, used]
@@ -257,8 +272,8 @@ def predict_many(votes: Votes, selections: Sequence[Selection]) -> Ints:
 
     predicted = np.empty((len(selections), votes.n_rows), dtype=votes.codes.dtype)
     for rows in row_blocks(votes.n_rows, votes.n_classes * max(len(used), len(selections))):
-        says = np.ascontiguousarray(votes.codes[rows].T[used])[:, None, :] == labels
-        totals = changes @ says.reshape(len(used), -1).astype(dtype)
+        predicts_label = np.ascontiguousarray(votes.codes[rows].T[used])[:, None, :] == labels
+        totals = changes @ predicts_label.reshape(len(used), -1).astype(dtype)
         for step in range(1, len(totals)):
             totals[step] += totals[step - 1]
         predicted[:, rows] = winners(totals.reshape(len(selections), votes.n_classes, -1), axis=1)
@@ -266,6 +281,7 @@ def predict_many(votes: Votes, selections: Sequence[Selection]) -> Ints:
 
 
 def _count_together(flags: Bools) -> Floats:
+    """Return, for each pair of columns, the number of rows on which both are true."""
     total = np.zeros((flags.shape[1], flags.shape[1]))
     for rows in row_blocks(*flags.shape):
         # float32 takes the fast matrix product, and is exact for counts of this size.
@@ -295,24 +311,27 @@ def _as_labels(values: ArrayLike, name: str) -> Labels:
 
 
 def _refuse_scores(votes: Labels, y: Labels | None) -> None:
-    """Numbers may be labels, such as 0.5 for a draw. But not so many, nor ones that y never has."""
+    """Raise InputError if the votes look like probabilities or a regressor's outputs.
+
+    A few fractions may be labels, such as 0.5 for a draw, provided that `y` has fractions too.
+    """
     if votes.dtype.kind not in "fO" or pd.api.types.infer_dtype(votes.ravel()) not in _FLOATS:
         return
-    different = pd.unique(votes.ravel()).astype(float)
-    fractions = different[different % 1 != 0]
+    distinct = pd.unique(votes.ravel()).astype(float)
+    fractions = distinct[distinct % 1 != 0]
     y_has_fractions = y is None or any(isinstance(each, float) and each % 1 for each in y.tolist())
-    too_many = len(different) > max(100, len(votes) / 2)
+    too_many = len(distinct) > max(100, len(votes) / 2)
     if too_many or len(fractions) > (20 if y_has_fractions else 0):
-        example = (fractions if len(fractions) else different)[0]
+        example = (fractions if len(fractions) else distinct)[0]
         raise InputError(
-            f"The votes look like probabilities or a regressor's outputs, with {len(different):,} "
+            f"The votes look like probabilities or a regressor's outputs, with {len(distinct):,} "
             f"different numbers such as {example:g}: give each member's predicted class, and any "
             "probabilities as proba."
         )
 
 
 def _encode(*arrays: Labels) -> tuple[Labels, list[Ints]]:
-    """The sorted labels that occur in any of `arrays`, and each array as indices into them."""
+    """Return the sorted labels found in any of `arrays`, and each array as indices into them."""
     found = [pd.factorize(array.ravel()) for array in arrays]
     seen = [np.asarray(labels) for _, labels in found]
     if len({isinstance(label, str) for labels in seen for label in labels}) > 1:

@@ -1,4 +1,4 @@
-"""Studies for a server: queued, and run one at a time in another process at low priority."""
+"""Queue the dashboard's studies, and run them one at a time in a low-priority process."""
 
 import atexit
 import json
@@ -18,39 +18,41 @@ from pathlib import Path
 from ensviz._utils.errors import InputError
 from ensviz.experiment.cost import estimate_seconds
 from ensviz.pruning.custom import own_methods
-from ensviz.study.archive import ARCHIVE, MAX_BYTES, pack
-from ensviz.study.folder import Folder
-from ensviz.study.paper.reproduce import reproduce
+from ensviz.study.papers.eigcons.reproduce import reproduce
 from ensviz.study.plan import MAX_TRIALS, Plan
 from ensviz.study.results import Study
-from ensviz.study.resume import begin
-from ensviz.study.runner import Progress, duration, run_plan
-from ensviz.study.workers import Failure, Workers, portable
+from ensviz.study.running.resume import prepare_folder
+from ensviz.study.running.runner import Progress, duration_text, run_plan
+from ensviz.study.running.workers import Failure, Workers, pickle_for_worker
+from ensviz.study.storage.archive import ARCHIVE, MAX_BYTES, pack
+from ensviz.study.storage.folder import Folder
 from ensviz.tables import Dataset
 
-_WORK = "from ensviz.study.background import work; work()"
-# Pages win nine tenths of a contested core. At 19, a study would all but stop on a busy machine.
+_CHILD_PROGRAM = "from ensviz.study.background import run_job; run_job()"
+# At this niceness, pages get 90% of a busy core. At 19, a study would almost stop.
 _NICE = 10
 _OWNER = "owner"  # the file in a study's folder that names its visitor
 _ID = re.compile("[0-9a-f]{32}")
-_ANY = sys.maxsize
+_UNLIMITED = sys.maxsize
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """A study to run: its plan and its data."""
+
     plan: Plan
     datasets: Sequence[Dataset]
-    repeats: int = 0  # of the paper's Table I, if it is a reproduction
+    repeats: int = 0  # of the EigCons paper's Table I, or 0 for an ordinary study
 
     @property
     def seconds(self) -> float:
-        """A rough time on one core."""
+        """Estimate roughly how long the job takes on one core."""
         trials = {each.name: each.trials for each in self.plan.data}
         experiment = self.plan.experiment()
         return sum(trials[each.name] * estimate_seconds(experiment, each) for each in self.datasets)
 
     def adds_to(self, study: Study) -> bool:
-        """Whether it is `study` with more methods, data sets, trials or metrics."""
+        """Return whether this job is `study` with more methods, data sets, trials or metrics."""
         old, new = study.plan.with_current_fingerprints(self.datasets), self.plan
         has = {*old.units, *old.ids, *study.metrics, old.metric}
         more = {*new.units, *new.ids, new.metric} - has
@@ -59,27 +61,31 @@ class Job:
 
 @dataclass(frozen=True)
 class StudyLimits:
-    """The estimate bounds a study's size on disk too. The defaults set no limit."""
+    """What a shared server allows its visitors' studies. The defaults set no limit.
+
+    The limit on estimated time also bounds a study's size on disk.
+    """
 
     trials: int = MAX_TRIALS
-    data_sets: int = _ANY
-    estimated_seconds: float = _ANY
-    running_seconds: float = threading.TIMEOUT_MAX  # the estimate knows nothing of slow methods
-    a_visitor: int = _ANY  # studies waiting or running
-    queue: int = _ANY
-    stored: int = _ANY  # studies, of which the oldest go first
-    unpacked_bytes: int = MAX_BYTES  # of an uploaded study
-    curves: int = _ANY  # of an uploaded study
-    csv_rows: int = _ANY  # of a download
+    data_sets: int = _UNLIMITED
+    estimated_seconds: float = _UNLIMITED
+    running_seconds: float = threading.TIMEOUT_MAX  # in case the estimate was far too low
+    per_visitor: int = _UNLIMITED  # studies that one visitor may have waiting or running
+    queue: int = _UNLIMITED
+    stored: int = _UNLIMITED  # studies kept on disk; the oldest is deleted first
+    unpacked_bytes: int = MAX_BYTES  # the most that an uploaded study may hold
+    curves: int = _UNLIMITED  # the most that an uploaded study may hold
+    csv_rows: int = _UNLIMITED  # the most rows in a downloaded results.csv
 
     def __str__(self) -> str:
         return (
             f"On this shared server you can run one study at a time, of up to {self.data_sets} "
-            f"data sets, {self.trials} trials and about {duration(self.estimated_seconds)} of "
+            f"data sets, {self.trials} trials and about {duration_text(self.estimated_seconds)} of "
             f"work. The last {self.stored} studies are kept until the server stops."
         )
 
     def check(self, job: Job) -> None:
+        """Raise InputError if the job is larger than these limits allow."""
         if len(job.plan.data) > self.data_sets:
             raise InputError(f"This server allows {self.data_sets} data sets: choose fewer.")
         if max(each.trials for each in job.plan.data) > self.trials:
@@ -93,6 +99,8 @@ class StudyLimits:
 
 @dataclass(frozen=True)
 class Status:
+    """Where a study stands in the queue, and how far it has got."""
+
     active: bool  # waiting or running
     ahead: int = 0  # studies before it in the queue
     progress: Progress | None = None
@@ -110,8 +118,8 @@ class _Entry:
 
 
 @dataclass
-class Background:
-    """Each study has a folder under `root`, named by an id that cannot be guessed."""
+class StudyQueue:
+    """A server's studies. Each has a folder under `root`, named by an id that cannot be guessed."""
 
     root: Path
     workers: Workers
@@ -126,22 +134,26 @@ class Background:
     def start(
         self, job: Job, owner: str = "", study_id: str = "", done: Study | None = None
     ) -> str:
-        """Queue a new study, building on `done`, or carry on with `study_id`. Returns its id."""
+        """Queue a job, and return the id of its study.
+
+        With `study_id` the job continues that study. Otherwise it gets a new folder, which starts
+        with the finished trials of `done`, if given.
+        """
         own = list(own_methods(job.plan.ids).values())
         folder = (
             self._owned(study_id, owner) if study_id else Folder(self.root / secrets.token_hex(16))
         )
-        entry = _Entry(job.plan, owner, portable((job, own, folder, self.workers)))
+        entry = _Entry(job.plan, owner, pickle_for_worker((job, own, folder, self.workers)))
         with self._lock:
             for queued, other in self._queue.items():
                 twice = (other.plan, other.owner, other.stopped) == (job.plan, owner, False)
                 if queued == study_id or (twice and not study_id):  # as after a double click
                     return queued
-            self._admit(job, owner)
+            self._check_limits(job, owner)
             try:
                 if done is not None:
                     folder.write(ARCHIVE, pack(done))
-                begin(job.plan, job.datasets, folder)
+                prepare_folder(job.plan, job.datasets, folder)
                 folder.write(_OWNER, owner.encode())
             except InputError:
                 if not study_id:
@@ -149,37 +161,43 @@ class Background:
                 raise
             self._queue[folder.path.name] = entry
             self._problems.pop(study_id, None)
-            self._forget_oldest()
+            self._delete_oldest()
             if len(self._queue) == 1:
-                threading.Thread(target=self._drain, daemon=True).start()
+                threading.Thread(target=self._run_queue, daemon=True).start()
         return folder.path.name
 
     def studies(self, owner: str) -> list[Folder]:
-        """The newest first."""
+        """List the folders of a visitor's studies, newest first."""
         return [Folder(path) for path in self._paths()[::-1] if self.owns(owner, path.name)]
 
     def owns(self, owner: str, study_id: str) -> bool:
-        """An empty `owner` is the person at the server's own machine, who owns every study."""
+        """Return whether `owner` started the study.
+
+        An empty `owner` is the person at the server's own machine, who owns every study.
+        """
         with suppress(OSError):
             return not owner or (self.root / study_id / _OWNER).read_bytes() == owner.encode()
         return False
 
     def folder(self, study_id: str) -> Folder:
+        """Return a study's folder. Raise InputError if there is no study with that id."""
         if not _ID.fullmatch(study_id) or not (self.root / study_id).is_dir():
             raise InputError("This server has no study with the link's id: run it again.")
         return Folder(self.root / study_id)
 
     def status(self, study_id: str) -> Status:
+        """Return a study's place in the queue and its progress, or why it stopped."""
         with self._lock:
             if study_id not in self._queue:
                 return Status(False, problem=self._problems.get(study_id, ""))
             return Status(True, list(self._queue).index(study_id), self._queue[study_id].progress)
 
     def cancel(self, study_id: str, owner: str = "") -> None:
-        """Its finished trials stay."""
+        """Stop a study, and keep its finished trials."""
         self._stop(self._owned(study_id, owner).path.name)
 
     def delete(self, study_id: str, owner: str = "") -> None:
+        """Stop a study, and remove its folder."""
         folder = self._owned(study_id, owner)
         with self._lock:
             entry = self._queue.get(study_id)
@@ -205,6 +223,7 @@ class Background:
                 del self._queue[study_id]
 
     def close(self) -> None:
+        """Stop every study, and wait for the running process to end."""
         with self._lock:
             processes = [entry.process for entry in self._queue.values() if entry.process]
             for study_id in list(self._queue):
@@ -212,16 +231,16 @@ class Background:
         for process in processes:  # so that nothing writes to the folders any more
             process.wait()
 
-    def _admit(self, job: Job, owner: str) -> None:
+    def _check_limits(self, job: Job, owner: str) -> None:
         self.limits.check(job)
         own = [each for each in self._queue.values() if each.owner == owner and not each.stopped]
-        if len(own) >= self.limits.a_visitor:
+        if len(own) >= self.limits.per_visitor:
             raise InputError("You have a study under way: wait for it, or cancel it.")
         if len(self._queue) >= self.limits.queue:
             raise InputError(f"{self.limits.queue} studies are waiting already: try again soon.")
 
     def _paths(self) -> list[Path]:
-        """Of the studies, the oldest first. Any of them may be deleted meanwhile."""
+        """List the studies' folders, oldest first. Any of them may be deleted meanwhile."""
         changed = {}
         for path in self.root.glob("*"):
             with suppress(OSError):
@@ -230,21 +249,21 @@ class Background:
             (path for path in changed if _ID.fullmatch(path.name)), key=changed.__getitem__
         )
 
-    def _forget_oldest(self) -> None:
+    def _delete_oldest(self) -> None:
         paths = self._paths()
         idle = [each for each in paths if each.name not in self._queue]
         for old in idle[: max(0, len(paths) - self.limits.stored)]:
             shutil.rmtree(old, ignore_errors=True)
             self._problems.pop(old.name, None)
 
-    def _drain(self) -> None:
+    def _run_queue(self) -> None:
         while True:
             with self._lock:
                 study_id, entry = next(iter(self._queue.items()))
             try:
                 self._run(study_id, entry)
-            except Exception as error:  # whatever it is, the studies behind must get their turn
-                self._stop(study_id, f"The study could not run. {Failure.of(error).why}")
+            except Exception as error:  # whatever failed, the rest of the queue must still run
+                self._stop(study_id, f"The study could not run. {Failure.of(error).reason}")
             with self._lock:
                 del self._queue[study_id]
                 if not self._queue:
@@ -257,7 +276,7 @@ class Background:
             process = entry.process = _spawn()
         assert process.stdin is not None and process.stdout is not None
         most = self.limits.running_seconds
-        why = f"The study was stopped at this server's limit of {duration(most)} a turn."
+        why = f"The study was stopped at this server's limit of {duration_text(most)} a turn."
         alarm = threading.Timer(most, self._stop, (study_id, why))
         alarm.daemon = True
         alarm.start()
@@ -271,7 +290,7 @@ class Background:
                     else:
                         entry.progress = Progress(**message)
             except Exception:
-                process.kill()  # or leaving this block would wait for it
+                process.kill()  # otherwise, leaving the `with` block would wait for it
                 raise
             finally:
                 alarm.cancel()
@@ -288,7 +307,7 @@ class Background:
 
 def _spawn() -> "subprocess.Popen[bytes]":
     process = subprocess.Popen(
-        [sys.executable, "-P", "-c", _WORK],
+        [sys.executable, "-P", "-c", _CHILD_PROGRAM],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -301,8 +320,12 @@ def _spawn() -> "subprocess.Popen[bytes]":
     return process
 
 
-def work() -> None:
-    """The other process. If the server dies, its next report fails and ends it."""
+def run_job() -> None:
+    """Run the job that arrives on standard input, and write progress to standard output.
+
+    This is the entry point of the child process. If the server dies, the next progress report
+    fails, which ends the child too.
+    """
     # The pipe is for reports alone, whatever a user's method may print.
     pipe = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -322,5 +345,5 @@ def work() -> None:
         else:
             run_plan(job.plan, job.datasets, folder, workers, report)
     except Exception as error:
-        why = Failure.of(error).why
+        why = Failure.of(error).reason
         print(json.dumps({"problem": why.replace(path, "its folder") if path else why}), file=pipe)

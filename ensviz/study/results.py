@@ -1,4 +1,4 @@
-"""A study's finished trials, in memory."""
+"""Hold a study's finished trials in memory: a `Record` for each data set, within a `Study`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,120 +9,140 @@ import numpy as np
 from ensviz._utils.arrays import Floats, Ints
 from ensviz.study.plan import FAIR, FULL, Plan
 
-ABSENT = -1  # a number that was not computed
+ABSENT = -1  # stands for a number that was not computed
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Some trials on one data set. Errors are kept as counts, which are exact and pack well."""
+    """The test scores of every method, at every size, in some trials on one data set.
+
+    Errors are kept as counts of wrong answers, which are exact and compress well. Wherever a
+    method's name is asked for, the baselines FULL and FAIR are accepted too.
+    """
 
     methods: tuple[str, ...]  # sorted
-    trials: Ints  # (trials,) their numbers
-    tested: Ints  # (trials, splits) test rows
-    whole: Ints  # (trials, splits, 2) wrong answers of the full ensemble and the fair baseline
+    trials: Ints  # (trials,) each trial's number
+    n_test_rows: Ints  # (trials, splits)
+    baseline_wrong: (
+        Ints  # (trials, splits, 2) wrong answers of the full ensemble and the fair baseline
+    )
     wrong: Ints  # (trials, splits, methods, members) wrong answers at each size
-    kept: Ints  # like `wrong`: the members really kept
-    seconds: Floats  # (trials, methods) to select on one split. ABSENT until it has been tried.
-    refusals: Mapping[str, str]  # what could not run in some trial -> why
-    # By metric, for those besides the error: scores like `whole`, and scores like `wrong`.
-    others: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    kept: Ints  # shaped like `wrong`: how many members were actually kept
+    seconds: Floats  # (trials, methods) time to select on one split, or ABSENT if not yet tried
+    refusals: Mapping[str, str]  # the reason, for each method that could not run in some trial
+    # For each metric but the error: two arrays of scores, shaped like `baseline_wrong` and `wrong`.
+    other_metrics: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
 
     @classmethod
     def join(cls, records: Sequence[Self]) -> Self:
-        """The trials of each in turn, with the metrics that they all have."""
+        """Concatenate the trials of several records, keeping the metrics that all of them have."""
         return cls._combine(records, np.concatenate)
 
-    def trial(self, place: int) -> Self:
-        return self._combine([self], lambda arrays: arrays[0][place : place + 1])
+    def trial(self, index: int) -> Self:
+        """Return a record of the single trial at position `index`."""
+        return self._combine([self], lambda arrays: arrays[0][index : index + 1])
 
     def updated(self, newer: Self) -> Self:
-        """These trials, with whatever `newer` has of the same trials and methods."""
+        """Return this record with its values replaced by any that `newer` has.
+
+        Both must cover the same trials and methods.
+        """
         return self._combine([newer, self], lambda two: np.where(two[0] == ABSENT, two[1], two[0]))
 
     @classmethod
     def _combine(cls, records: Sequence[Self], merge: Callable[[Sequence[Any]], Any]) -> Self:
         arrays = {
             name: merge([getattr(each, name) for each in records])
-            for name in ("trials", "tested", "whole", "wrong", "kept", "seconds")
+            for name in ("trials", "n_test_rows", "baseline_wrong", "wrong", "kept", "seconds")
         }
         others = {
-            metric: tuple(map(merge, zip(*(each.others[metric] for each in records), strict=True)))
-            for metric in records[0].others
-            if all(metric in each.others for each in records)
+            metric: tuple(
+                map(merge, zip(*(each.other_metrics[metric] for each in records), strict=True))
+            )
+            for metric in records[0].other_metrics
+            if all(metric in each.other_metrics for each in records)
         }
         refusals = {name: why for each in records[::-1] for name, why in each.refusals.items()}
-        return cls(records[0].methods, refusals=refusals, others=others, **arrays)
+        return cls(records[0].methods, refusals=refusals, other_metrics=others, **arrays)
 
     def with_methods(self, names: Sequence[str]) -> Self:
-        """With room for those of `names` that are not yet among its methods."""
+        """Return this record for the methods `names`. A new method's values are ABSENT."""
         methods = tuple(sorted(names))
         if methods == self.methods:
             return self
-        places = [self.methods.index(name) if name in self.methods else -1 for name in methods]
+        indices = [self.methods.index(name) if name in self.methods else -1 for name in methods]
 
         def spread(array: Any, axis: int = 2) -> Any:
             blank = np.full_like(array.take([0], axis), ABSENT)
-            return np.concatenate([array, blank], axis).take(places, axis)
+            return np.concatenate([array, blank], axis).take(indices, axis)
 
-        others = {name: (whole, spread(each)) for name, (whole, each) in self.others.items()}
+        others = {name: (whole, spread(each)) for name, (whole, each) in self.other_metrics.items()}
         wrong, kept, seconds = spread(self.wrong), spread(self.kept), spread(self.seconds, 1)
         return replace(
-            self, methods=methods, wrong=wrong, kept=kept, seconds=seconds, others=others
+            self, methods=methods, wrong=wrong, kept=kept, seconds=seconds, other_metrics=others
         )
 
     @property
     def metrics(self) -> list[str]:
-        return ["error", *self.others]
+        """Return the ids of the stored metrics."""
+        return ["error", *self.other_metrics]
 
-    def untried(self, metric: str) -> list[str]:
-        """The methods that must still run to give `metric` in every trial."""
+    def pending_methods(self, metric: str) -> list[str]:
+        """List the methods that must still run for every trial to have `metric`."""
         waiting = (self.seconds == ABSENT).any(axis=0) | (metric not in self.metrics)
         return [name for name, waits in zip(self.methods, waiting, strict=True) if waits]
 
     def has(self, name: str) -> bool:
-        """Whether it ran in every trial. Otherwise its mean would be over easier splits."""
+        """Return whether a method ran in every trial.
+
+        A method that ran in only some is left out, since its mean could be over easier splits.
+        """
         return bool(len(self.sizes(name)))
 
     @property
     def selected_once(self) -> bool:
-        """Whether the methods ran at just one size."""
+        """Return whether the methods ran at only one size."""
         return int((self.kept != ABSENT).any(axis=(0, 1, 2)).sum()) == 1
 
     def sizes(self, name: str) -> Ints:
-        """The sizes at which a method was run."""
-        counts = self._of(name, self.whole, self.wrong)
+        """Return the sizes at which a method ran in every trial."""
+        counts = self._select(name, self.baseline_wrong, self.wrong)
         return np.flatnonzero((counts != ABSENT).all(axis=(0, 1))) + 1
 
     def curve(self, name: str, metric: str = "error") -> Floats:
-        """(trials, splits, sizes) scores on the test rows."""
+        """Return a method's test scores, with shape (trials, splits, sizes)."""
         at = self.sizes(name) - 1
         if metric == "error":
-            wrong: Ints = self._of(name, self.whole, self.wrong)[:, :, at]
-            return wrong / self.tested[:, :, None]
-        return np.asarray(self._of(name, *self.others[metric])[:, :, at])
+            wrong: Ints = self._select(name, self.baseline_wrong, self.wrong)[:, :, at]
+            return wrong / self.n_test_rows[:, :, None]
+        return np.asarray(self._select(name, *self.other_metrics[metric])[:, :, at])
 
     def scores(self, name: str, size: int, metric: str = "error") -> Floats:
-        """(trials, splits) the scores of a whole ensemble, or of a method at `size`."""
-        return self.curve(name, metric)[:, :, int(self._steps(name, np.array(size)))]
+        """Return a method's test scores at `size`, with shape (trials, splits)."""
+        return self.curve(name, metric)[:, :, int(self._curve_indices(name, np.array(size)))]
 
     def mean_scores(self, name: str, sizes: Ints, metric: str = "error") -> Floats:
-        """(sizes,) the mean of `scores` at each."""
-        return np.asarray(self.curve(name, metric).mean(axis=(0, 1))[self._steps(name, sizes)])
+        """Return a method's mean test score at each of `sizes`."""
+        return np.asarray(
+            self.curve(name, metric).mean(axis=(0, 1))[self._curve_indices(name, sizes)]
+        )
 
-    def real_size(self, name: str, size: int) -> float:
+    def mean_kept(self, name: str, size: int) -> float:
+        """Return the mean number of members that a method keeps when it is asked for `size`."""
         if name in (FULL, FAIR):
             return float(self.kept.shape[-1])
-        place = int(self.sizes(name)[self._steps(name, np.array(size))]) - 1
-        return float(self.kept[:, :, self.methods.index(name), place].mean())
+        index = int(self.sizes(name)[self._curve_indices(name, np.array(size))]) - 1
+        return float(self.kept[:, :, self.methods.index(name), index].mean())
 
     def mean_seconds(self, method: str) -> float:
+        """Return the mean time that a method takes to select on one split."""
         return float(self.seconds[:, self.methods.index(method)].mean())
 
-    def _steps(self, name: str, sizes: Ints) -> Ints:
-        """Where `sizes` are on the curve. Off a method's grid, the next size down stands in."""
+    def _curve_indices(self, name: str, sizes: Ints) -> Ints:
+        """Locate `sizes` on a method's curve. A size that was not run uses the next one down."""
         return np.maximum(0, np.searchsorted(self.sizes(name), sizes, side="right") - 1)
 
-    def _of(self, name: str, whole: Ints | Floats, curves: Ints | Floats) -> Any:
+    def _select(self, name: str, whole: Ints | Floats, curves: Ints | Floats) -> Any:
         if name in (FULL, FAIR):
             return whole[:, :, [(FULL, FAIR).index(name)]]
         return curves[:, :, self.methods.index(name)]
@@ -130,50 +150,48 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A plan, and as much of it as has been done."""
+    """A plan, with the trials of it that have finished."""
 
     plan: Plan
-    records: Mapping[str, Record]  # by data set, for those with a finished trial
-    versions: tuple[Mapping[str, str], ...]  # of the packages, in each setup that has run it
-    failures: Mapping[str, str]  # "data set, trial N" -> why, from the latest run
+    records: Mapping[str, Record]  # by data set, once it has a finished trial
+    versions: tuple[Mapping[str, str], ...]  # each set of package versions that has run trials
+    failures: Mapping[str, str]  # the reason for each "data set, trial N" that failed last time
 
     @property
     def done(self) -> int:
-        """The trials in which every method has been tried."""
+        """Count the units in which every method has been tried."""
         records = (each for each in self.records.values() if self.plan.metric in each.metrics)
         return sum(int((each.seconds != ABSENT).all(axis=1).sum()) for each in records)
 
     @property
     def total(self) -> int:
+        """Count the units that the plan asks for."""
         return sum(each.trials for each in self.plan.data)
 
     @property
     def metrics(self) -> list[str]:
-        """Those that every trial has."""
+        """Return the ids of the metrics that every finished trial has."""
         each = [record.metrics for record in self.records.values()] or [["error"]]
         return [name for name in each[0] if all(name in metrics for metrics in each)]
 
-    def errors_only(self) -> "Study":
-        """Without the other metrics, which take most of the room in a file."""
-        records = {name: replace(each, others={}) for name, each in self.records.items()}
-        return replace(self, plan=replace(self.plan, metric="error"), records=records)
-
     @property
     def problems(self) -> list[str]:
-        """A sentence for each thing that did not run, with equal causes together."""
+        """Return a warning for each cause of failed or skipped work, and for mixed versions."""
         causes: dict[str, list[str]] = {}
         for unit, why in self.failures.items():
             causes.setdefault(why, []).append(unit)
-        lines = [f"Failed on {_some(units, '; ')}: {why}" for why, units in causes.items()]
+        lines = [f"Failed on {_first_three(units, '; ')}: {why}" for why, units in causes.items()]
         refused: dict[str, list[str]] = {}
         for name, record in self.records.items():
             for why in record.refusals.values():
                 refused.setdefault(why, []).append(name)
-        lines += [f"Left out on {_some(names, ', ')}: {why}" for why, names in refused.items()]
+        lines += [
+            f"Left out on {_first_three(names, ', ')}: {why}" for why, names in refused.items()
+        ]
         if len(self.versions) > 1:
             lines.append("The trials were run with more than one set of package versions.")
         return lines
 
 
-def _some(names: Sequence[str], comma: str) -> str:
+def _first_three(names: Sequence[str], comma: str) -> str:
     return comma.join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,4 +1,7 @@
-"""The data sets that travel with ensviz."""
+"""List and load the data sets that are installed with ensviz.
+
+Each is a `<name>.csv.gz` file in the `data/` folder, and has an entry in `data/catalogue.json`.
+"""
 
 import json
 import os
@@ -15,7 +18,7 @@ from ensviz.tables.dataset import Dataset
 
 @dataclass(frozen=True)
 class Entry:
-    """What is known of a bundled set without loading it."""
+    """Describe a bundled data set without loading its rows."""
 
     name: str
     title: str
@@ -25,18 +28,19 @@ class Entry:
     class_names: tuple[str, ...]
     nominal: tuple[str, ...]
     donors: str
-    citation: str  # empty unless the set's notes ask for one
+    citation: str  # empty unless the data set's authors ask to be cited
     source: str  # the package and file that our copy came from
-    in_paper: bool  # one of the EigCons paper's sets
-    in_figures: bool  # and shown in its figures
+    in_paper: bool  # whether the EigCons paper uses this data set
+    in_figures: bool  # whether that paper also shows it in its figures
 
     @property
     def classes(self) -> int:
+        """Return the number of classes."""
         return len(self.class_names)
 
 
 def _folder() -> Path:
-    """data/ is inside the package once installed, and beside it in a checkout."""
+    """Return the `data/` folder, which is in the installed package, or beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "data" if (package / "data").is_dir() else package.parent / "data"
 
@@ -51,12 +55,15 @@ def _entries() -> tuple[Entry, ...]:
 
 
 def catalogue() -> dict[str, Entry]:
-    """The bundled sets by name, in alphabetical order."""
+    """Return the entries of the bundled data sets by name, in alphabetical order."""
     return {entry.name: entry for entry in _entries()}
 
 
 def is_bundled(name_or_path: str | os.PathLike[str]) -> bool:
-    """A bundled set's name, in any letter case, wins over a file of that name."""
+    """Return whether this is the name of a bundled data set, ignoring letter case.
+
+    Callers prefer the bundled data set to a file of the same name.
+    """
     return os.fspath(name_or_path).lower() in catalogue()
 
 
@@ -78,7 +85,10 @@ def _load(entry: Entry) -> Dataset:
 
 
 def shared_dataset(name: str) -> Dataset:
-    """A bundled data set for code that only reads it, so that its fingerprint is taken once."""
+    """Return the cached instance of a bundled data set, which the caller must not change.
+
+    Sharing one instance means that its fingerprint is computed only once.
+    """
     entries = catalogue()
     entry = entries.get(str(name).lower())
     if entry is None:
@@ -87,12 +97,12 @@ def shared_dataset(name: str) -> Dataset:
 
 
 def load_dataset(name: str) -> Dataset:
-    """One of the data sets that come with ensviz.
+    """Load one of the data sets that come with ensviz.
 
     Parameters
     ----------
     name : str
-        Such as "sonar". An unknown name raises InputError, with the likeliest right one.
+        A name such as "sonar". An unknown name raises InputError, which suggests the closest one.
 
     Returns
     -------

@@ -1,4 +1,7 @@
-"""What a user should know about a table before trusting results on it."""
+"""Detect problems in a table, such as target leakage, and describe them to the user.
+
+Each check returns a list of sentences for `Dataset.notes`, which is empty if it finds nothing.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,48 +10,60 @@ from ensviz._utils.arrays import Floats, Ints, Labels
 from ensviz.tables.cells import category_key
 from ensviz.tables.wording import listed, quoted
 
-_PARTS = 3  # training, pruning and test rows
+_SPLIT_PARTS = 3  # training, pruning and test rows
 
-MAX_CATEGORIES = 64  # of one column, for the learners that take an indicator for each
+# The learners that one-hot encode a nominal column keep at most this many of its categories.
+MAX_CATEGORIES = 64
 
 
-def tiny_classes(y: Ints, labels: Labels) -> list[str]:
-    tiny = labels[np.isin(np.bincount(y, minlength=len(labels)), range(1, _PARTS))]
+def rare_class_notes(y: Ints, labels: Labels) -> list[str]:
+    """Return a note on any classes with too few rows to appear in every part of a split."""
+    tiny = labels[np.isin(np.bincount(y, minlength=len(labels)), range(1, _SPLIT_PARTS))]
     if not tiny.size:
         return []
     subject = f"Class {listed(tiny)} has" if tiny.size == 1 else f"Classes {listed(tiny)} have"
-    return [f"{subject} fewer than {_PARTS} rows, too few to appear in every part of a split."]
+    return [
+        f"{subject} fewer than {_SPLIT_PARTS} rows, too few to appear in every part of a split."
+    ]
 
 
-def giveaways(y: Ints, columns: dict[str, Floats | Ints]) -> list[str]:
-    """Notes on columns from which the class can be read off, or that only follow the row order."""
-    found, counters, classes = [], [], y.max() + 1
-    few = slice(None, None, max(1, len(y) // 100))  # nearly every column fails on these already
+def leakage_notes(y: Ints, columns: dict[str, Floats | Ints]) -> list[str]:
+    """Return notes on columns that determine the class, or that number rows sorted by class.
+
+    `y` holds class codes of shape (rows,). Each column holds floats if it is numeric, and integer
+    codes if it is nominal.
+    """
+    leaking, row_counters, n_classes = [], [], y.max() + 1
+    # Test a sample first, which already rules out nearly every column.
+    sample = slice(None, None, max(1, len(y) // 100))
     chance = ((np.bincount(y) / len(y)) ** 2).sum()
     is_sorted = (y[1:] != y[:-1]).mean() < (1 - chance) / 2
-    for name, values in columns.items() if len(y) >= 5 * classes else ():
+    for name, values in columns.items() if len(y) >= 5 * n_classes else ():
         ordered = values.dtype == float
-        most = classes if ordered else len(y) // 5
-        if _runs(values[few], y[few], ordered) <= most and _runs(values, y, ordered) <= most:
-            found.append(name)
+        max_runs = n_classes if ordered else len(y) // 5
+        if (
+            _count_pure_runs(values[sample], y[sample], ordered) <= max_runs
+            and _count_pure_runs(values, y, ordered) <= max_runs
+        ):
+            leaking.append(name)
         elif is_sorted and ordered and abs(np.sign(np.diff(values)).mean()) > 0.95:
-            counters.append(name)
+            row_counters.append(name)
     advice = "if that gives the answer away, leave it out with the columns option."
-    notes = [f"The class can be read off {listed(found)} alone: {advice}"] if found else []
-    if counters:
-        notes.append(f"The rows are in order of both class and {listed(counters)}: {advice}")
+    notes = [f"The class can be read off {listed(leaking)} alone: {advice}"] if leaking else []
+    if row_counters:
+        notes.append(f"The rows are in order of both class and {listed(row_counters)}: {advice}")
     return notes
 
 
-def like_votes(X: pd.DataFrame, y: Ints, labels: Labels) -> list[str]:
-    """A hint, where every column holds the target's own labels."""
+def vote_table_notes(X: pd.DataFrame, y: Ints, labels: Labels) -> list[str]:
+    """Return a note if every column holds class labels, and so may be a member's predictions."""
     keys, agreements = np.array([category_key(str(label)) for label in labels]), []
-    few = slice(None, None, max(1, len(y) // 200))
+    sample = slice(None, None, max(1, len(y) // 200))
     for _, column in X.items():
-        texts = np.array([category_key(str(cell)) for cell in column.iloc[few]])
+        texts = np.array([category_key(str(cell)) for cell in column.iloc[sample]])
         if np.isin(texts, keys).mean() < 0.9:
             return []
-        agreements.append(np.mean(texts == keys[y[few]]))
+        agreements.append(np.mean(texts == keys[y[sample]]))
     # Features of 0 and 1 are common, so those must also tend to agree with the class.
     if len(agreements) < 2 or (keys.tolist() == ["0", "1"] and np.median(agreements) < 0.6):
         return []
@@ -58,8 +73,8 @@ def like_votes(X: pd.DataFrame, y: Ints, labels: Labels) -> list[str]:
     ]
 
 
-def _runs(values: Floats | Ints, y: Ints, ordered: bool) -> float:
-    """How many ranges (or categories) of one class the values form; infinite if any is mixed."""
+def _count_pure_runs(values: Floats | Ints, y: Ints, ordered: bool) -> float:
+    """Count the single-class ranges (or categories), or return inf if any value is mixed."""
     order = np.argsort(values)
     values, y = values[order], y[order]
     new_value = (values[1:] != values[:-1]) & ~np.isnan(values[:-1])
@@ -69,10 +84,11 @@ def _runs(values: Floats | Ints, y: Ints, ordered: bool) -> float:
     return 1.0 + np.count_nonzero(new_class if ordered else new_value)
 
 
-def awkward_categories(name: str, categories: "pd.Index[str]") -> list[str]:
+def category_notes(name: str, categories: "pd.Index[str]") -> list[str]:
+    """Return notes on categories that differ only in case, or are too many to encode."""
     notes = []
-    if len(twins := categories[categories.str.casefold().duplicated(keep=False)]):
-        pair = sorted(twins, key=str.casefold)[:2]
+    if len(case_variants := categories[categories.str.casefold().duplicated(keep=False)]):
+        pair = sorted(case_variants, key=str.casefold)[:2]
         notes.append(f"In {quoted(name)}, {listed(pair)} count as different categories.")
     if len(categories) > MAX_CATEGORIES:
         notes.append(

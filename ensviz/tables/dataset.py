@@ -1,4 +1,4 @@
-"""A labelled table, whatever it was read from."""
+"""Define `Dataset`, the labelled table that every reader produces and every experiment uses."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -10,16 +10,19 @@ import pandas as pd
 from ensviz._utils.arrays import Floats, Ints, Labels
 from ensviz._utils.errors import unknown
 from ensviz._utils.lazy import cached_property
+from ensviz._utils.pickling import stable_name
+from ensviz.tables.raw import SourceFile
 
 
+@stable_name(public=True)
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features and classes, as `read_table` and `load_dataset` give them.
+    """Hold the features and classes that `read_table` and `load_dataset` return.
 
     Parameters
     ----------
     name : str
-        What results call it.
+        The name that results and figures show.
     X : pandas.DataFrame
         The features. Numeric columns are floats and nominal ones have the `category` dtype, with
         NaN for a missing value. Dates are days since 1970.
@@ -27,17 +30,20 @@ class Dataset:
         The classes, named after the target. They are integers if every label is a whole number,
         so that 2 sorts before 10, and text otherwise.
     notes : tuple of str
-        Whatever was decided while reading, in plain text.
+        Sentences that report what was guessed or changed while reading.
     holds_votes : bool, default=False
-        The columns of `X` are members' predicted labels, so there is nothing to train.
+        Whether the columns of `X` are members' predicted labels, so there is nothing to train.
     row_numbers : ndarray of shape (rows,), optional
-        Where each row stood among the file's data rows, counting from 0.
+        Each row's position among the file's data rows, counting from 0.
     ids : pandas.Series, optional
         Each row's cell in the file's column of identifiers.
     groups : ndarray of shape (rows,), optional
-        Rows with the same code stay in one part of a split.
+        Each row's group code. The rows of one group stay in one part of a split.
     probabilities : ndarray of shape (rows, members, classes), optional
-        Where a table of predictions gives them. `X` then holds each member's likeliest label.
+        The members' class probabilities, if a table of predictions has them. `X` then holds each
+        member's most probable label.
+    source_file : object, optional
+        The file that was read, on which downloads of a model are checked. It is never pickled.
 
     Examples
     --------
@@ -56,25 +62,30 @@ class Dataset:
     ids: "pd.Series[str] | None" = None
     groups: Ints | None = None
     probabilities: Floats | None = None
+    source_file: SourceFile | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The file may hold columns that were left out on purpose, so no pickle carries it.
+        return {name: value for name, value in vars(self).items() if name != "source_file"}
 
     @property
     def title(self) -> str:
-        """Its name, and for a user's own table the target, which another reading may change."""
+        """Return the name to display, which for a user's own table includes the chosen target."""
         return self.name if self.row_numbers is None else f"{self.name} (target: {self.y.name})"
 
     @cached_property
     def classes(self) -> Labels:
-        """The labels, sorted."""
+        """Return the distinct labels in sorted order."""
         return np.unique(self.y.drop_duplicates().to_numpy())
 
     @cached_property
     def codes(self) -> Ints:
-        """(rows,) each row's class, as an index into `classes`."""
+        """Return each row's class as an index into `classes`, with shape (rows,)."""
         return pd.Index(self.classes).get_indexer(pd.Index(self.y))
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the contents: the key for caches, and the record in stored studies."""
+        """Return a hash of the contents, which identifies the data in caches and stored studies."""
         digest = hashlib.sha256(repr((list(map(str, self.X)), self.holds_votes)).encode())
         for column in (*(column for _, column in self.X.items()), self.y):
             digest.update(_contents(column))
@@ -84,7 +95,7 @@ class Dataset:
         return digest.hexdigest()[:32]
 
     def grouped_by(self, name: str) -> "Dataset":
-        """With one of the features turned into the groups."""
+        """Return a data set in which the column `name` defines the groups and is not a feature."""
         if name not in self.X:
             raise unknown("column", name, self.X.columns)
         if name not in self._grouped:
@@ -94,27 +105,35 @@ class Dataset:
 
     @cached_property
     def _grouped(self) -> dict[str, "Dataset"]:
-        """Kept, so that each one's fingerprint is taken once."""
+        """Cache the results of `grouped_by`, so that each is fingerprinted only once."""
         return {}
 
     def has_fingerprint(self, stored: str) -> bool:
-        """Whether a stored fingerprint is of these contents, whichever release took it."""
+        """Return whether a fingerprint stored by this or an earlier release matches the data."""
         if stored == self.fingerprint or self.groups is not None or self.probabilities is not None:
             return stored == self.fingerprint
         digest = hashlib.sha256(repr((list(self.X.columns), self.holds_votes)).encode())
-        # As version 0.1.0 took it, with pandas 3.1, whose hash of -0.0 is that of 0.0.
+        # Repeat the hash of version 0.1.0. It used pandas 3.1, which hashes -0.0 as 0.0.
         for part in (self.X.apply(lambda x: x + 0.0 if x.dtype == float else x), self.y):
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         return stored == digest.hexdigest()[:32]
 
 
+def with_dates(X: pd.DataFrame) -> pd.DataFrame:
+    """Return features for people to read, with dates in place of the days since 1970."""
+    shown = X.copy()
+    for name in set(X.attrs.get("ensviz", {}).get("dates", ())) & set(X.columns):
+        shown[name] = pd.to_datetime(X[name], unit="D").dt.round("s")
+    return shown
+
+
 def group_codes(codes: Ints) -> Ints:
-    """Groups numbered as they appear. A row with none, coded -1, is a group of its own."""
+    """Renumber groups in order of appearance. Each row coded -1 becomes a group of its own."""
     return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0])
 
 
 def _contents(column: "pd.Series[Any]") -> bytes:
-    """The values alone, in bytes that owe nothing to how pandas stores or hashes them."""
+    """Serialise a column's values in a way that does not depend on the version of pandas."""
     if column.dtype.kind == "f":
         values = column.to_numpy(float, na_value=np.nan)
         return np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").tobytes()

@@ -1,4 +1,4 @@
-"""What a user can say about a file, and how large a table may be."""
+"""Define the user's options for reading a file, and the limits on the size of a table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -12,9 +12,9 @@ DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keywords of `read_table`, which explains them. None leaves a matter to be guessed."""
+    """Hold the keywords of `read_table`, which documents them. None means "guess"."""
 
-    # What to make of the table. Changing these needs no new parse.
+    # `make_dataset` applies these options, so changing them needs no new parse.
     target: str | None = None
     columns: tuple[str, ...] | None = None
     numeric: tuple[str, ...] = ()
@@ -23,7 +23,7 @@ class ReadOptions:
     cut: int | None = None
     keep_case: bool = False
     votes: bool = False
-    # How the file is written.
+    # `parse_table` applies these options, which describe how the file is written.
     sheet: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
@@ -45,20 +45,20 @@ class ReadOptions:
             raise InputError(f"The decimal option must be '.' or ',', not {self.decimal!r}.")
         if not isinstance(self.header, bool | None):
             raise InputError("The header option is true or false: skip counts the lines above it.")
-        for field, least in (("cut", 2), ("skip", 0)):
+        for field, minimum in (("cut", 2), ("skip", 0)):
             value = getattr(self, field)
-            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-                raise InputError(f"The {field} option must be a whole number, {least} or more.")
+            if value is not None and not (isinstance(value, Integral) and int(value) >= minimum):
+                raise InputError(f"The {field} option must be a whole number, {minimum} or more.")
         if both := set(self.numeric) & set(self.nominal):
             raise InputError(f"Column {min(both)!r} cannot be both numeric and nominal.")
 
     def keywords(self) -> dict[str, Any]:
-        """The options that are set: `read_table(path, **keywords)` repeats the reading."""
+        """Return the options that differ from their defaults, as keywords for `read_table`."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
         return {field.name: value for field, value in values if value != field.default}
 
     def for_parsing(self) -> "ReadOptions":
-        """Only the options that `parse_table` depends on."""
+        """Return a copy with only the options that `parse_table` depends on, for a cache key."""
         choices = ("target", "columns", "numeric", "nominal", "group", "cut", "keep_case", "votes")
         return replace(self, **{name: getattr(ReadOptions, name) for name in choices})
 
@@ -72,9 +72,9 @@ def _delimiter(given: str) -> str:
 
 @dataclass(frozen=True)
 class Limits:
-    """The largest table that will be read. Every format's reader refuses through `check`."""
+    """Hold the size of the largest table that will be read. Every reader calls `check`."""
 
-    megabytes: int = 100  # of the file, packed and unpacked
+    megabytes: int = 100  # the size of the file, both compressed and decompressed
     rows: int = 200_000
     columns: int = 2_000
     cells: int = 50_000_000
@@ -83,16 +83,16 @@ class Limits:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """Return the limit on the file's size, in bytes."""
         return self.megabytes * 2**20
 
     @property
     def text(self) -> int:
-        """Bytes of text in all the cells, each repeat counted, however the file stores them."""
+        """Return the limit on the bytes of text in all cells, with every repetition counted."""
         return 2 * self.size
 
     def check(self, rows: int = 0, columns: int = 0, size: int = 0, text: int = 0) -> None:
-        """Raises InputError if a count so far, or one that a file announces, is past its limit."""
+        """Raise InputError if any count, read so far or declared by the file, exceeds its limit."""
         for count, limit, words in (
             (size, self.size, f"{self.megabytes:,} MB, packed or unpacked"),
             (text, self.text, f"{2 * self.megabytes:,} MB of text when written out in full"),

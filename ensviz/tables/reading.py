@@ -1,4 +1,4 @@
-"""Reading a file or a frame in one call."""
+"""Provide the entry points that read a file, a data frame or a bundled data set."""
 
 import os
 import re
@@ -11,15 +11,20 @@ import numpy as np
 import pandas as pd
 
 from ensviz._utils.errors import InputError, unknown
+from ensviz.tables.assembly import make_dataset
 from ensviz.tables.bundled import catalogue, is_bundled, load_dataset
-from ensviz.tables.choices import make_dataset
-from ensviz.tables.clutter import drop_clutter
-from ensviz.tables.columns import interpret, name_columns, occupied, typed_numbers
+from ensviz.tables.column_types import (
+    infer_column_types,
+    name_columns,
+    non_empty_columns,
+    stored_numbers,
+)
 from ensviz.tables.dataset import Dataset
-from ensviz.tables.formats import read_file
-from ensviz.tables.formats.arrow import read_frame
+from ensviz.tables.non_data_rows import drop_non_data_rows
 from ensviz.tables.options import Limits, ReadOptions
-from ensviz.tables.raw import Column, RawTable
+from ensviz.tables.raw import RawColumn, RawTable, SourceFile
+from ensviz.tables.readers import read_file
+from ensviz.tables.readers.arrow import read_frame
 from ensviz.tables.wording import listed, quoted
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -60,13 +65,14 @@ def read_table(
     numeric, nominal : list of str
         Columns to read as numbers, or as categories.
     group : str, optional
-        A column that is no feature, and whose rows stay in one part of a split.
+        A column of group labels, which is not used as a feature. The rows of one group stay in
+        one part of a split.
     cut : int, optional
         Turn a continuous target into this many classes of about equal size.
     keep_case : bool, default=False
         Keep labels apart that differ only in letter case.
     votes : bool, default=False
-        The other columns are members' predicted classes, not features.
+        Whether the other columns are members' predicted classes, not features.
     sheet : str, optional
         The name of a workbook's sheet.
     delimiter : str, optional
@@ -76,13 +82,13 @@ def read_table(
     header : bool, optional
         Whether the table's first row holds the column names.
     skip : int, optional
-        How many lines stand above the table.
+        The number of lines to skip above the table.
     day_first : bool, optional
         Whether 01/02/2024 is in February.
     missing : list of str
         Further marks of a missing value, such as "-999", in any column.
     encoding : str, optional
-        Such as "cp1251". UTF-8, UTF-16 and Windows-1252 need none.
+        The text encoding, such as "cp1251". UTF-8, UTF-16 and Windows-1252 need none.
 
     Returns
     -------
@@ -100,20 +106,21 @@ def read_table(
     given = dict(locals())  # the keywords are the fields of ReadOptions, one for one
     del given["path"]
     options = ReadOptions(**given)
-    data, name = _contents(path)
+    data, name = _read_bytes(path)
     return make_dataset(parse_table(data, name, options, names_file=_names_file(path)), options)
 
 
 def table_from_frame(frame: Any, name: str = "table", **options: Any) -> Dataset:
-    """A pandas, Polars or pyarrow table, with the choices that `read_table` takes for a file."""
-    reading = ReadOptions(**options)
+    """Convert a pandas, Polars or pyarrow table to a `Dataset`, with `read_table`'s options."""
+    read_options = ReadOptions(**options)
     table = read_frame(frame)
-    table.limits = replace(table.limits, rows=2**31, columns=2**31, cells=2**62)  # it fits already
-    return make_dataset(_interpreted(table, name, reading), reading)
+    # The frame is already in memory, so the limits on its shape do not apply.
+    table.limits = replace(table.limits, rows=2**31, columns=2**31, cells=2**62)
+    return make_dataset(_clean_and_infer_types(table, name, read_options), read_options)
 
 
 def open_data(name_or_path: str | os.PathLike[str], **options: Any) -> Dataset:
-    """A bundled set by its name, or else a file read with `read_table`'s options."""
+    """Load the bundled data set of this name, or else read the file with `read_table`."""
     name = os.fspath(name_or_path)
     if is_bundled(name):
         dataset, given = load_dataset(name), ReadOptions(**options).keywords()
@@ -136,45 +143,62 @@ def parse_table(
     limits: Limits | None = None,
     names_file: bytes = b"",
 ) -> RawTable:
-    """The first step of reading. Of the options, only `options.for_parsing()` matter here."""
+    """Parse a file's bytes into a `RawTable` with typed columns: the first step of reading.
+
+    Only the options in `options.for_parsing()` matter here. `name` is the file's name, and
+    `names_file` is the contents of a C4.5 `.names` file. `make_dataset` is the second step.
+    """
     options, limits = options or ReadOptions(), limits or Limits()
     table = read_file(data, options, limits, names_file)
-    return _interpreted(table, PurePath(re.sub(r"(?i)\.gz$", "", name)).stem, options)
+    _clean_and_infer_types(table, PurePath(re.sub(r"(?i)\.gz$", "", name)).stem, options)
+    headings = {column.name: column.heading for column in table.columns}
+    n_rows = int(table.row_numbers[-1]) + 1
+    table.source = SourceFile(data, options.for_parsing(), headings, n_rows, table.read_csv)
+    return table
 
 
-def _interpreted(table: RawTable, name: str, options: ReadOptions) -> RawTable:
-    table.name = name.encode(errors="replace").decode() or "table"  # a file's may not be UTF-8
+def _clean_and_infer_types(table: RawTable, name: str, options: ReadOptions) -> RawTable:
+    """Drop a table's non-data rows and empty columns, then name and type the columns."""
+    # A file's name may not be valid UTF-8.
+    table.name = name.encode(errors="replace").decode() or "table"
     table.row_numbers = np.arange(len(table.columns[0].cells) if table.columns else 0)
-    if table.is_loose:
-        drop_clutter(table, to_predict=False)
+    if table.may_have_non_data_rows:
+        drop_non_data_rows(table, to_predict=False)
     name_columns(table)
-    table.columns = occupied(table)
+    table.columns = non_empty_columns(table)
     if not table.columns or not len(table.row_numbers):
         raise InputError("The table has no rows of data.")
     table.limits.check(len(table.row_numbers), len(table.columns))
-    interpret(table, options)
+    infer_column_types(table, options)
     return table
 
 
 def read_cells(
-    path: Source, names: Sequence[str], *, header_hint: bool | None = None, **options: Any
+    path: Source,
+    names: Sequence[str],
+    *,
+    header_hint: bool | None = None,
+    to_predict: bool = True,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The columns `names` with their cells as written, and one row for each data row.
+    """Read the columns `names` from a file of rows for a model, and return them as a frame.
 
-    `header_hint` is whether the training file had a header. `attrs["notes"]` say what was decided.
+    The cells stay as the file has them. With `to_predict`, every row stays, and without it empty
+    rows and totals are dropped. `header_hint` says whether the training file had a header. The
+    frame's `attrs["notes"]` report what was guessed.
     """
-    reading, data, names_file = ReadOptions(**options), _contents(path)[0], _names_file(path)
-    table = read_file(data, reading, Limits(), names_file, names)
+    read_options, data, names_file = ReadOptions(**options), _read_bytes(path)[0], _names_file(path)
+    table = read_file(data, read_options, Limits(), names_file, names)
     is_unknown = table.has_header and {each.heading for each in table.columns}.isdisjoint(names)
-    if is_unknown and header_hint is False and reading.header is None:
-        table = read_file(data, replace(reading, header=False), Limits(), names_file, names)
-    if table.is_loose:
-        drop_clutter(table, to_predict=True)
+    if is_unknown and header_hint is False and read_options.header is None:
+        table = read_file(data, replace(read_options, header=False), Limits(), names_file, names)
+    if table.may_have_non_data_rows:
+        drop_non_data_rows(table, to_predict)
     name_columns(table)
     found = [table.find(name) for name in names]
     # With no header and just the right number of columns, only their order can be meant.
     by_position = not table.has_header or (is_unknown and header_hint is False)
-    for columns in (occupied(table), table.columns) if by_position else ():
+    for columns in (non_empty_columns(table), table.columns) if by_position else ():
         found = [*columns] if len(columns) == len(names) else found
     if absent := [name for name, column in zip(names, found, strict=True) if column is None]:
         raise InputError(f"The file has no column {listed(absent)}, which the model needs.")
@@ -184,14 +208,14 @@ def read_cells(
     return frame
 
 
-def _as_stored(column: Column) -> Any:
-    """Where the format declares numbers it also fixes their spelling, so they need no reading."""
-    numbers = typed_numbers(column, ".") if column.kind == "numeric" else None
+def _as_stored(column: RawColumn) -> Any:
+    """Return a column's cells unchanged, or as floats if the format declares them numeric."""
+    numbers = stored_numbers(column, ".") if column.kind == "numeric" else None
     return column.cells.to_pandas() if numbers is None else numbers
 
 
-def _contents(source: Source) -> tuple[bytes, str]:
-    """The bytes, or just enough of them to show that there are too many, and the file's name."""
+def _read_bytes(source: Source) -> tuple[bytes, str]:
+    """Return a file's bytes and its name, reading at most one byte past the size limit."""
     limits = Limits()
     if not isinstance(source, str | os.PathLike):
         data = source.read(limits.size + 1) if hasattr(source, "read") else None
@@ -209,7 +233,7 @@ def _contents(source: Source) -> tuple[bytes, str]:
 
 
 def _names_file(source: Source) -> bytes:
-    """The contents of the C4.5 `.names` file that lies beside a `.data` or `.test` file."""
+    """Return the bytes of the C4.5 `.names` file beside a `.data` or `.test` file, if any."""
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     beside, found = re.subn(r"\.(data|test)(\.txt)?(\.gz)?$", r".names\2", path)
-    return _contents(beside)[0] if found and Path(beside).expanduser().is_file() else b""
+    return _read_bytes(beside)[0] if found and Path(beside).expanduser().is_file() else b""

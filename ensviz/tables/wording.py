@@ -1,15 +1,17 @@
-"""Small pieces of the sentences that describe a file."""
+"""Format names, lists and counts for notes and error messages."""
 
 from collections.abc import Iterable
+from typing import SupportsIndex
 
 
 def quoted(text: object, longest: int = 40) -> str:
-    """The user's own words, short and on one line."""
+    """Return a user's text in quotes and on one line, cut to `longest` characters."""
     words = str(text)
     return repr(words if len(words) <= longest else words[: longest - 1] + "…")
 
 
 def listed(texts: Iterable[object], most: int = 6, joint: str = "and") -> str:
+    """Return the items quoted and joined, as in "'a', 'b' and 3 more", showing at most `most`."""
     items = list(texts)
     shown = [quoted(item) for item in items[:most]]
     if len(items) > most:
@@ -17,5 +19,6 @@ def listed(texts: Iterable[object], most: int = 6, joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsIndex, noun: str) -> str:
+    """Return a count with its noun, as in "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

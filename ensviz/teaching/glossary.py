@@ -1,4 +1,4 @@
-"""Every term that the pages use, in a plain sentence or two."""
+"""Define every technical term that the pages use, in a plain sentence or two."""
 
 GLOSSARY: dict[str, str] = {
     "ensemble": "A group of classifiers that answer together, by voting.",
@@ -106,9 +106,13 @@ GLOSSARY: dict[str, str] = {
         "The chance that a row of a class gets a higher probability for it than another row does, "
         "averaged over the classes. 1 is perfect, and 0.5 is guessing."
     ),
+    "average precision": (
+        "How pure the rows are that a model ranks highest for a class: the rarer of two, or the "
+        "mean over more. 1 is perfect, and guessing gives the class's share of the rows."
+    ),
 }
 
-# Explained on hover in titles and captions. A term stands before any shorter one inside it.
+# The terms that figures explain on hover. A term must come before any shorter term inside it.
 IN_FIGURES = {
     **{term: GLOSSARY[term] for term in ("kappa-error diagram", "kappa", "spins", "fair baseline")},
     "roulette-wheel": GLOSSARY["roulette wheel"],

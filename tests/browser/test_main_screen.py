@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import ensviz
 from ensviz.experiment import Screen, View
-from ensviz.experiment.summary import headline
+from ensviz.experiment.viewing.summary import headline
 from tests.browser.harness import (
     choose,
     click_point,

@@ -38,7 +38,7 @@ def test_a_served_model_opens_warns_of_its_training_rows_and_comes_back_smaller(
     joblib.dump(RandomForestClassifier(20, random_state=0).fit(X, y), tmp_path / "forest.joblib")
     X.assign(kind=y).to_csv(tmp_path / "rows.csv", index=False)
     with serving("--model", tmp_path / "forest.joblib", "--data", tmp_path / "rows.csv") as app:
-        page.goto(app.url)
+        page.goto(f"{app.url}/?metric=auc")  # a link that names no data set opens the served one
         expect(page.locator(".ev-headline")).to_contain_text("Refit: 2 of 20 trees")
         expect(page.get_by_role("alert").first).to_contain_text("trained on")
         expect(page.locator('[data-panel="curve"] .ev-title')).to_contain_text("6 splits")

@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from ensviz.experiment.summary import headline
-from ensviz.export.site import folder
+from ensviz.experiment.viewing.summary import headline
+from ensviz.reports.site import folder
 from ensviz.teaching.glossary import GLOSSARY
 from tests.browser.firefox import find_firefox, firefox_tab
 from tests.browser.harness import file_host
-from tests.site.small import TITLE, own_screen, small_site
+from tests.reports.site.small import TITLE, own_screen, small_site
 from tests.teaching.lesson_runs import taught
 
 pytestmark = pytest.mark.browser

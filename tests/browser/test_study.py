@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from ensviz.study.paper.reproduce import shipped
-from ensviz.study.summary import mean_curve
+from ensviz.study.analysis.summary import mean_curve
+from ensviz.study.papers.eigcons.reproduce import shipped
 from tests.browser.harness import serving, traces, wait_for_panel
 
 pytestmark = pytest.mark.browser

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import ensviz
 from tests.browser.harness import choose, position, wait_for_panel, wait_for_value
-from tests.export import hostile
+from tests.reports import hostile
 
 pytestmark = pytest.mark.browser
 DATA_PAGE = "/data?data=iris&members=10&methods=eigcons&fair=0"
@@ -98,3 +98,29 @@ def test_hostile_words_stay_text(page):
     member.press("Enter")
     expect(page.locator('[data-panel="tree"]')).to_contain_text('<a href="z">z</a>')
     check_nothing_rendered()
+
+
+def test_a_pinned_file_stands_beside_the_next_upload(page):
+    def prune_on(name):
+        data = ensviz.load_dataset(name)
+        content = data.X.assign(kind=data.y).to_csv(index=False).encode()
+        file = {"name": f"my-{name}.csv", "mimeType": "text/csv", "buffer": content}
+        page.locator("input[type=file]").set_input_files(file)
+        expect(page.get_by_text(f"{len(data.y)} rows").first).to_be_visible()
+        page.get_by_role("button", name="Prune on this data").click()
+        wait_for_panel(page, "curve", data="upload")
+
+    page.goto(DATA_PAGE)
+    wait_for_panel(page, "feature-0")
+    prune_on("wine")
+    page.get_by_role("button", name="Pin EigCons").click()
+    expect(page.get_by_role("tab", name="Side by side")).to_be_visible()
+    page.get_by_role("link", name="Data", exact=True).click()
+    prune_on("glass")
+    page.get_by_role("tab", name="Side by side").click()
+    for name in ("A: EigCons at 3, my-wine", "B: EigCons at 3, my-glass"):
+        expect(page.get_by_role("cell", name=name)).to_be_visible()
+
+    page.goto(page.url)  # a new visitor, who has neither file
+    page.get_by_role("tab", name="Side by side").click()
+    expect(page.get_by_text("Its file does not travel in the link")).to_be_visible()

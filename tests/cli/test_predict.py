@@ -1,13 +1,27 @@
 import csv
+import pickle
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from ensviz.cli import main
-from ensviz.ensembles import EnsembleSpec, train_pool
+from ensviz.formats.model_files import export_model
 from ensviz.pruning.votes import Selection
-from tests.ensembles.tables import TRAIN, awkward, exported
+from ensviz.training import EnsembleSpec, train_pool
+from tests.compression.forests import people, pipeline
+from tests.reports.test_model_downloads import (
+    ONNX,
+    SKLEARN,
+    UNTIDY,
+    models_of,
+    screen_of,
+    table,
+    upload,
+)
+from tests.training.tables import TRAIN, awkward, exported
 
 DATA = awkward(labels=("=1+1", "NA", "b, or not", "été"))
 SELECTION = Selection.of([4, 1, 2], [3, 2, 2])
@@ -54,3 +68,48 @@ def test_mistakes_get_one_line(files, monkeypatch, capsys):
         out, err = capsys.readouterr()
         assert (out, err.count("\n")) == ("", 1)
         assert message in err
+
+
+def printed(monkeypatch, capsys, *arguments):
+    assert run(monkeypatch, *arguments) == 0, capsys.readouterr().err
+    return [row[0] for row in csv.reader(capsys.readouterr().out.splitlines())][1:]
+
+
+@pytest.mark.parametrize("ending", [".joblib", ".pkl", ".skops", ".onnx"])
+def test_a_pipeline_in_any_format(ending, monkeypatch, capsys, tmp_path):
+    X, y = people()
+    model = pipeline().fit(X, y)
+    (path := tmp_path / f"small{ending}").write_bytes(export_model(model, ending, X).contents)
+    X.assign(pay=y).iloc[:, ::-1].to_csv(tmp_path / "rows.csv", index=False)
+    assert printed(monkeypatch, capsys, path, tmp_path / "rows.csv") == list(model.predict(X))
+
+
+@pytest.mark.parametrize("ending", [".pkl", ".onnx"])
+def test_a_regressor_that_knows_no_names(ending, monkeypatch, capsys, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(40, 3))
+    X, model = rows[:, 1:], RandomForestRegressor(3).fit(rows[:, 1:], rows[:, 0])
+    (path := tmp_path / f"small{ending}").write_bytes(export_model(model, ending, X).contents)
+    np.savetxt(tmp_path / "rows.csv", rows, delimiter=",", header="y,a,b", comments="")
+    found = printed(monkeypatch, capsys, path, tmp_path / "rows.csv", "--target", "y")
+    assert list(map(float, found)) == pytest.approx(model.predict(X), abs=1e-6)
+
+
+@pytest.mark.parametrize("label", [SKLEARN, ONNX])
+def test_a_download_for_an_untidy_file(label, monkeypatch, capsys, tmp_path):
+    made = table({f"{name} ": UNTIDY[name] for name in ("none", "euros", "codes", "british")}, 0)
+    made.to_csv(rows := tmp_path / "rows.csv", index=False)
+    screen = screen_of(data := upload(rows.read_bytes()))
+    download = models_of(screen)[label]
+    (path := tmp_path / download.name).write_bytes(download.build())
+    on_page = screen.fold.model(screen.selection("oo")).predict(data.X)
+    assert printed(monkeypatch, capsys, path, rows) == list(on_page)
+
+
+@pytest.mark.parametrize("name", ["model.skops", "model"])
+def test_a_pickle_is_run_only_under_a_pickles_name(name, monkeypatch, capsys, tmp_path):
+    X, y = people()
+    forest = RandomForestClassifier(2).fit(X[["rooms"]], y)
+    (tmp_path / name).write_bytes(pickle.dumps(forest))
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    assert run(monkeypatch, tmp_path / name, tmp_path / "rows.csv") == 2
+    assert capsys.readouterr().out == ""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.site.small import all_text, own_table, tree_of
+from tests.reports.site.small import all_text, own_table, tree_of
 
 ROOT = Path(__file__).parents[2]
 BARE = ["--lesson", "none", "--shape", "none", "--no-paper"]

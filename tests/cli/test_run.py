@@ -68,7 +68,10 @@ def test_labels_that_keep_their_order_give_identical_curves(ensviz, tmp_path):
         )
         for labels in ("012", "123", "abc")
     ]
-    assert found[0] == found[1] == found[2]
+    curves = [{name: each["curve"] for name, each in one["methods"].items()} for one in found]
+    assert curves[0] == curves[1] == curves[2]
+    assert list(found[2]["full_recall"]) == ["a", "b", "c"]
+    assert len({tuple(each["full_recall"].values()) for each in found}) == 1
     assert 0 < found[0]["full_error"] < 0.6
 
 

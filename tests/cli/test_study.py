@@ -25,11 +25,11 @@ FILES = [
     "report.html",
     "study.zip",
 ]
-SMALL = ["--members", "6", "--method", "eigcons", "--method", "random", "--jobs", "1"]
+TABLE_1_MEMBERS = ["--members", "6", "--method", "eigcons", "--method", "random", "--jobs", "1"]
 
 
 def study(out, *words):
-    return CliRunner().invoke(app, ["study", *map(str, words), "--out", str(out), *SMALL])
+    return CliRunner().invoke(app, ["study", *map(str, words), "--out", str(out), *TABLE_1_MEMBERS])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -38,7 +38,16 @@ def test_interrupt_then_kill_then_resume_gives_the_same_file(tmp_path):
         return len(list(tmp_path.glob("cut/units/*/*.gz")))
 
     # So many trials that it cannot finish before it is stopped.
-    command = [*ENSVIZ, "study", "iris", "--trials", "1000", "--out", tmp_path / "cut", *SMALL]
+    command = [
+        *ENSVIZ,
+        "study",
+        "iris",
+        "--trials",
+        "1000",
+        "--out",
+        tmp_path / "cut",
+        *TABLE_1_MEMBERS,
+    ]
     for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         before = units()
         process = subprocess.Popen(

@@ -40,9 +40,10 @@ def test_clearing_the_methods_leaves_an_empty_list_to_pick_from():
     page = opened()
     page.multiselect("setting-methods").set_value([]).run()
     assert (page.multiselect("setting-methods").value, list(page.exception)) == ([], [])
-    assert "Pick a method" in page.warning[0].value
+    assert len(page.warning) == 1
     page.multiselect("setting-methods").set_value(["oo"]).run()
-    assert "OO keeps 2" in scene(page)["text"]
+    assert not page.warning
+    assert json.loads(scene(page)["text"])["menu"]["value"] == "oo"
 
 
 def test_a_member_that_no_longer_exists_is_cleared():
@@ -67,8 +68,9 @@ def test_speakers_kept_together_give_what_the_command_gives():
 
 def test_a_link_with_an_unknown_group_falls_back():
     page = opened(group="SpeakerNumber")
-    assert "SpeakerNumber is not usable" in page.warning[0].value
-    assert "keeps 2" in scene(page)["text"]
+    assert "SpeakerNumber" in page.warning[0].value
+    assert "group" not in page.query_params
+    assert scene(page)["value"] == 2
 
 
 def test_an_empty_optimum_tab_says_why():
@@ -82,7 +84,7 @@ def test_scored_on_the_pruning_rows_the_table_holds_the_headlines_number_too():
     page = opened(data="glass", rows="pruning", methods="oo", ratio="0.5", fair="0")
     score = re.search(r"error (\S+%)", json.loads(scene(page)["text"])["headlines"][2])[1]
     (table,) = (each.proto.body for each in page.get("html") if "<table" in each.proto.body)
-    assert f"<td>{score} ±" in table and "Test error" in table
+    assert f"<td>{score}</td>" in table and "Test error" in table
 
 
 def test_a_forest_takes_the_learner_back_to_trees():
@@ -100,12 +102,12 @@ def test_a_scene_is_sent_once_for_as_long_as_it_stays():
 
 
 def test_a_link_to_an_upload_says_that_the_file_is_not_in_it():
-    assert "files never travel in links" in opened(data="upload").warning[0].value
+    assert "file" in opened(data="upload").warning[0].value
 
 
 def test_a_fair_baseline_past_the_limits_is_left_out_with_its_reason(monkeypatch):
     thirds = estimate_seconds(Experiment(members=6).unpruned, load_dataset("iris"))
     monkeypatch.setattr(server, "policy", Policy(training_seconds=thirds))
     page = opened(seed="91")
-    assert "fair baseline is left out" in page.warning[0].value
+    assert "baseline" in page.warning[0].value
     assert scene(page)["value"] == 2

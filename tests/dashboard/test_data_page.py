@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from ensviz.dashboard.reading import CONTROLS, Reading, column_choices, column_rows
 from ensviz.dashboard.server.policy import CLASSROOM, server
 from ensviz.tables import Limits, ReadOptions
-from tests.export import hostile
+from tests.reports import hostile
 
 TABLE = pd.DataFrame(
     {
@@ -64,7 +64,7 @@ def test_a_failed_upload_keeps_the_data_and_the_settings():
 def test_a_continuous_target_gets_an_offer_to_cut_it():
     app = upload(opened(), CSV)
     rerun(app.selectbox("reading-target").set_value("price"))
-    assert "looks continuous" in app.warning[0].value
+    assert "continuous" in app.warning[0].value
     assert visit(app).upload.y.name == "class"
     assert press(app, "Undo").selectbox("reading-target").value == "class"
     rerun(app.selectbox("reading-target").set_value("price"))
@@ -81,7 +81,7 @@ def test_a_continuous_target_gets_an_offer_to_cut_it():
 
 def test_a_reading_option_rescues_a_file():
     app = upload(opened(), CSV.replace(b",", b"~"))
-    assert "“Delimiter” control" in app.error[0].value
+    assert CONTROLS["delimiter"] in app.error[0].value
     assert visit(app).view.experiment.data == "iris"
     rerun(app.selectbox("reading-delimiter").set_value(";"))
     assert app.error
@@ -110,11 +110,11 @@ def test_predictions_are_read_as_votes_and_coloured_with_no_training():
 def test_a_class_has_tighter_limits_and_is_told_them(monkeypatch):
     monkeypatch.setattr(server, "policy", CLASSROOM)
     app = opened(members="600")
-    assert any("up to 20,000 rows" in each.value for each in app.caption)
+    assert any("20,000" in each.value for each in app.caption)
     assert "20\\,000 rows" in upload(app, b"x,class\n" + b"1,a\n2,b\n" * 10_001).error[0].value
     assert "5 MB" in upload(app, b"x,class\n" + b"1,a\n" * 1_400_000).error[0].value
     rerun(app.segmented_control("colour").set_value("wrong"))
-    assert "lower members" in app.warning[0].value
+    assert "500" in app.warning[0].value
 
 
 def test_edits_to_the_columns_become_the_fewest_options():

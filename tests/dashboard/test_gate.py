@@ -1,6 +1,7 @@
 """The gate in front of a mock app. No socket is opened."""
 
 import asyncio
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ from ensviz.dashboard.server.policy import server
 @pytest.fixture
 def ask(monkeypatch):
     options = {"server.address": "127.0.0.1", "server.port": 8501}
-    monkeypatch.setattr(gate.st, "get_option", lambda name: options.get(name, []))
+    monkeypatch.setattr("streamlit.get_option", lambda name: options.get(name, []))
     guarded = gate.Gate(PlainTextResponse("inside"))
 
     def ask(kind="http", body=None, client="192.0.2.1", **headers):
@@ -65,7 +66,11 @@ def test_the_passcode_guards_pages_and_the_websocket_and_keeps_the_link(ask, mon
     assert ask(body=b"passcode=wrong")[0] == 401
     status, headers = ask(body=b"passcode=k%C3%A4se+1")
     assert (status, headers["location"]) == (303, "?data=wine")
-    assert ask(cookie=headers["set-cookie"].split(";")[0])[0] == 200
+    cookie = headers["set-cookie"].split(";")[0]
+    assert ask(cookie=cookie)[0] == 200
+    form = {"content-type": "application/x-www-form-urlencoded"}
+    assert ask(body=b"passcode=k%C3%A4se+1", cookie=cookie, **form)[0] == 303  # a second tab
+    assert ask(body=b"an upload", cookie=cookie)[0] == 200
 
 
 def test_the_environment_sets_the_passcode_unless_the_command_does(ask, monkeypatch):
@@ -105,7 +110,7 @@ def test_allowed_hosts_mean_what_they_mean_to_streamlit(ask, monkeypatch, addres
 
 
 @pytest.mark.parametrize(
-    ("options", "strangers"),
+    ("options", "remote"),
     [
         ({}, False),
         ({"server.address": "0.0.0.0"}, True),
@@ -115,16 +120,16 @@ def test_allowed_hosts_mean_what_they_mean_to_streamlit(ask, monkeypatch, addres
         ({"server.corsAllowedOrigins": ["https://school.test"]}, True),
     ],
 )
-def test_any_way_in_from_another_machine_makes_visitors_strangers(ask, options, strangers):
+def test_any_way_in_from_another_machine_counts_as_remote(ask, options, remote):
     ask.options.update(options)
-    assert visitor.among_strangers() == strangers
+    assert visitor.is_remotely_reachable() == remote
 
 
 def test_the_class_link_comes_from_the_network_cards(monkeypatch):
     def card(address):
-        return [SimpleNamespace(family=web.socket.AF_INET, address=address)]
+        return [SimpleNamespace(family=socket.AF_INET, address=address)]
 
     cards = {"lo": card("127.0.0.1"), "wifi": card("192.0.2.7")}
-    monkeypatch.setattr(web.psutil, "net_if_addrs", lambda: cards)
-    assert web.links("0.0.0.0", 8501) == ["http://192.0.2.7:8501"]
-    assert web.links("::1", 80) == ["http://[::1]:80"]
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: cards)
+    assert web.server_urls("0.0.0.0", 8501) == ["http://192.0.2.7:8501"]
+    assert web.server_urls("::1", 80) == ["http://[::1]:80"]

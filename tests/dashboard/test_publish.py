@@ -1,10 +1,10 @@
 from streamlit.testing.v1 import AppTest
 
 from ensviz.dashboard import publish
-from ensviz.export.origin import Origin
-from ensviz.export.site import Published
+from ensviz.reports.origin import Origin
+from ensviz.reports.site import Published
 from ensviz.tables import ReadOptions
-from tests.site.small import own_table
+from tests.reports.site.small import own_table
 
 
 def test_the_form_builds_what_was_chosen_and_withdraws_it_when_that_changes(monkeypatch):
@@ -16,7 +16,7 @@ def test_the_form_builds_what_was_chosen_and_withdraws_it_when_that_changes(monk
     app.run(timeout=60).text_input[0].set_value("Week 9")
     app.multiselect[0].set_value(["shipping", "voting"])
     app.multiselect[1].set_value(["upload", "iris"]).run()
-    assert "the site reveals" in app.info[0].value and not app.get("download_button")
+    assert "reveals" in app.info[0].value and not app.get("download_button")
 
     app.button[0].click().run()
     (site,) = built

@@ -1,18 +1,12 @@
 """What a session holds, and what outlives it."""
 
 import gc
-import threading
-import time
 from types import SimpleNamespace
 
 import pytest
 
-from ensviz._utils.errors import InputError
-from ensviz._utils.progress import checkpoint, listening
-from ensviz.dashboard.server import reconnect
-from ensviz.dashboard.server.jobs import Jobs
+from ensviz.dashboard.server import reconnect, streamlit_internals
 from ensviz.dashboard.server.policy import Policy, server
-from ensviz.dashboard.server.queue import WorkQueue
 from ensviz.experiment import Screen
 from tests.dashboard.test_app import opened
 
@@ -30,70 +24,42 @@ def test_a_session_holds_no_screen(tab, monkeypatch):
         assert b"\neigcons,6," in dict(offered)["Curves (CSV)"]()
 
 
-class RerunError(Exception):
-    pass
+def forget_saved_uploads(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "policy", Policy(disconnected_bytes=0))
+        reconnect.drop_expired(lambda session: False)
 
 
-def wait_a_moment(jobs, key, work, later=()):
-    """As a page does that is rerun while it waits."""
+@pytest.mark.parametrize(
+    ("minutes", "left"),
+    [
+        (11, {"a", "b", "c", "here"}),
+        (12, {"b", "c", "here"}),
+        (41.5, {"c", "here"}),
+        (600, {"here"}),
+    ],
+)
+def test_uploads_of_absent_tabs_are_bounded_in_time_and_bytes(monkeypatch, minutes, left):
+    """There is room for two uploads. Tabs a, b and c disconnect at 0, 11 and 12 minutes."""
+    forget_saved_uploads(monkeypatch)
+    monkeypatch.setattr(server, "policy", Policy(disconnected_bytes=2600))
+    leaves_at = {"a": 0, "b": 11, "c": 12, "here": float("inf")}
 
-    def rerun(*_):
-        raise RerunError
+    def open_tab(name, **state):
+        monkeypatch.setattr("streamlit.session_state", state)
+        monkeypatch.setattr(streamlit_internals, "session_id", lambda: name)
+        return state
 
-    with pytest.raises(RerunError), listening(rerun):
-        jobs.finish(key, work, later)
+    def finds_upload(name):
+        state = open_tab(f"{name} again")
+        monkeypatch.setattr(streamlit_internals, "previous_session_id", lambda: name)
+        reconnect.restore()
+        return "upload" in state
 
-
-def slow_work():
-    log, may_end = [], threading.Event()
-
-    def work():
-        log.append("start")
-        try:
-            while not may_end.wait(0.01):
-                checkpoint()
-            log.append("done")
-        finally:
-            may_end.set()
-
-    return work, log, may_end
-
-
-def test_a_rerun_joins_the_work_under_way_even_with_other_work_first():
-    jobs, (work, log, may_end) = Jobs(WorkQueue(), grace=1), slow_work()
-    wait_a_moment(jobs, "fair", work)
-    jobs.finish("sdp", lambda: time.sleep(1.5), later=["fair"])
-    with listening(lambda *_: may_end.set()):
-        jobs.finish("fair", work, [])
-    assert log == ["start", "done"]
-
-
-def test_work_that_nobody_waits_for_is_dropped():
-    jobs, (work, log, ended) = Jobs(WorkQueue(), grace=0.3), slow_work()
-    wait_a_moment(jobs, "fair", work)
-    assert ended.wait(30)
-    assert log == ["start"]
-
-
-def test_a_jobs_error_reaches_the_page():
-    def work():
-        raise InputError("Too large.")
-
-    with pytest.raises(InputError, match="Too large"):
-        Jobs(WorkQueue()).finish("fair", work, [])
-
-
-def test_uploads_of_absent_tabs_are_bounded_in_time_and_bytes(monkeypatch):
-    kept = {name: reconnect._Kept({"upload": bytes(1000)}) for name in ("a", "b", "c", "here")}
-    monkeypatch.setattr(reconnect, "_kept", kept)
-    monkeypatch.setattr(server, "policy", Policy(away_bytes=2600))
-
-    def after(minutes, *connected):
-        monkeypatch.setattr(reconnect, "time", SimpleNamespace(monotonic=lambda: 60 * minutes))
-        reconnect.sweep(connected.__contains__)
-        return list(kept)
-
-    assert after(0, "b", "c", "here") == after(11, "c", "here") == ["a", "b", "c", "here"]
-    assert after(12, "here") == ["b", "c", "here"]
-    assert after(41.5, "here") == ["c", "here"]
-    assert after(600, "here") == ["here"]
+    for name in leaves_at:
+        open_tab(name, upload=bytes(1000))
+        reconnect.keep(["upload"])
+    for now in (each for each in (0, 11, 12, 41.5, 600) if each <= minutes):
+        monkeypatch.setattr(reconnect, "time", SimpleNamespace(monotonic=lambda now=now: 60 * now))
+        reconnect.drop_expired(lambda name, now=now: now < leaves_at[name])
+    assert set(filter(finds_upload, leaves_at)) == left

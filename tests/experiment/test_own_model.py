@@ -24,12 +24,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import ensviz
-from ensviz.ensembles.to_onnx import onnx_inputs
 from ensviz.experiment import Screen, View
-from ensviz.experiment.notes import notes_on
 from ensviz.experiment.read_model import read_model
-from ensviz.export.files import files
-from ensviz.export.origin import Origin
+from ensviz.experiment.viewing.notes import notes_on
+from ensviz.formats.onnx.runtime import onnx_inputs
+from ensviz.reports.downloads import files
+from ensviz.reports.origin import Origin
 from ensviz.tables import ReadOptions, table_from_frame
 
 NUMBERS = ["age", "income"]

@@ -9,15 +9,15 @@ import psutil
 import pytest
 
 import ensviz
+from ensviz import InputError
 from ensviz._utils.cache import Cache
-from ensviz._utils.errors import InputError
 from ensviz._utils.progress import listening
-from ensviz.ensembles import make_splits, train_pool
-from ensviz.experiment import Experiment, Screen, View, folds, run
-from ensviz.experiment.notes import notes_on
+from ensviz.experiment import Experiment, Screen, View, fold_builder, run
 from ensviz.experiment.optimum import optimum_table
-from ensviz.experiment.summary import headline, method_table
+from ensviz.experiment.viewing.notes import notes_on
+from ensviz.experiment.viewing.summary import headline, method_table
 from ensviz.tables import Dataset, load_dataset
+from ensviz.training import make_splits, train_pool
 
 SMALL = View.of(data="glass", members=12, fair=False)
 
@@ -36,7 +36,7 @@ def trained(monkeypatch):
         counts.append(members - (start.n_members if start else 0))
         return train_pool(dataset, rows, spec, members, seed, start=start, **options)
 
-    monkeypatch.setattr(folds, "train_pool", counting)
+    monkeypatch.setattr(fold_builder, "train_pool", counting)
     return counts
 
 
@@ -67,7 +67,7 @@ def test_scrambling_the_test_labels_changes_no_selection(monkeypatch):
     )
     data = load_dataset("glass")
     splits = make_splits(data.codes, 0)
-    monkeypatch.setattr(folds, "make_splits", lambda *_: splits)
+    monkeypatch.setattr(fold_builder, "make_splits", lambda *_: splits)
     y = data.y.copy()
     y.iloc[splits[0].test] = np.random.default_rng(0).permutation(y.iloc[splits[0].test].to_numpy())
     honest, scrambled = Screen.run(settings, data), Screen.run(settings, replace(data, y=y))
@@ -98,7 +98,7 @@ def test_only_new_members_are_ever_trained(trained):
 @pytest.mark.parametrize("shares", [(1, 1, 1), (3, 1, 2)])
 def test_the_fair_baseline_is_the_full_ensemble_trained_on_both_parts(shares):
     result = Screen.run(SMALL.replaced(fair=True, shares=shares))
-    for fold, fair in zip(result.folds, result.fair[:, 0], strict=True):
+    for fold, fair in zip(result.folds, result.fair.scores()[:, 0], strict=True):
         rows, test = np.union1d(fold.split.train, fold.split.prune), fold.split.test
         votes = train_pool(result.dataset, rows, SMALL.experiment.spec, 12, 0).votes[test]
         majority = [np.bincount(row).argmax() for row in votes]

@@ -13,10 +13,10 @@ from sklearn.metrics import cohen_kappa_score, log_loss
 import ensviz
 from ensviz._utils.cache import Cache
 from ensviz.experiment import Screen, View, run
-from ensviz.experiment.summary import headline, readable_table
-from ensviz.export import tables
+from ensviz.experiment.viewing.summary import headline, readable_table
 from ensviz.figures.live import live_scene
 from ensviz.pruning.methods import refit as refit_method
+from ensviz.reports import tables
 
 SHIP = View.of(data="glass", mode="ship", members=20, ratio=0.25)
 RUNNER = partial(run, cache=Cache())
@@ -68,7 +68,7 @@ def test_another_metric_refits_nothing(monkeypatch):
     shown()
     monkeypatch.setattr(refit_method, "refit_path", None)
     table = readable_table(shown(metric="brier"))
-    assert re.fullmatch(r"0\.\d{3} ± 0\.\d{3}", table["Test Brier score ± SD"][0])
+    assert re.fullmatch(r"0\.\d{3}", table["Test Brier score"][0])
 
 
 def test_both_diagrams_and_their_files_hold_the_refitted_trees():
@@ -103,13 +103,17 @@ def test_both_diagrams_and_their_files_hold_the_refitted_trees():
 
 def test_the_headline_gives_the_saving_and_owns_up_where_the_first_trees_do_as_well():
     screen = shown(methods=("refit", "oo"))
-    pattern = r"Refit: 5 of 20 trees, [\d.]+ times smaller, error \d+\.\d% against \d+\.\d%"
+    pattern = r"Refit: 5 of 20 trees, [\d.]+ times smaller, error \d+\.\d%, [a-z ]+ \d+\.\d%"
     assert re.match(pattern, headline(screen, screen.outcome("refit")))
     endings = set()
     for size in range(2, 20):
         ours, first = screen.outcome("oo", size), screen.outcome("unpruned", size)
         lead = round(first.score - ours.score, 3)
-        ending = "" if lead > 0 else f". The first {size} do {'better' if lead else 'as well'}."
+        ending = (
+            ""
+            if lead > 0
+            else f". The first {size} do {'better' if -lead > ours.margin else 'as well'}."
+        )
         assert headline(screen, ours).endswith(f"{screen.full_score():.1%}{ending}")
         endings.add(ending[-7:])
     assert len(endings) > 1

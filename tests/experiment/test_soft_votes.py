@@ -11,7 +11,7 @@ from ensviz.experiment import Experiment, run
 from ensviz.pruning import registry
 from ensviz.pruning.metrics import METRICS, score_shares
 from ensviz.tables import open_data
-from tests.ensembles.tables import SPECS, awkward, spec_id
+from tests.training.tables import SPECS, awkward, spec_id
 
 SMALL = Experiment(members=6, splits="one", methods=("oo", "cs-omp"), fair=False)
 
@@ -24,7 +24,7 @@ def test_the_curves_score_the_model_that_is_saved(spec, vote, tmp_path):
     result = run(experiment.scoring("auc"), data)
     (fold,), curve = result.folds, result.curves["cs-omp"]
     selection, test = curve.selection(0, 4), fold.split.test
-    ensviz.save_model(fold.ensemble(selection.members).take(selection), tmp_path / "model")
+    ensviz.save_model(fold.model(selection), tmp_path / "model")
     shares = ensviz.load_model(tmp_path / "model").predict_proba(data.X)
     on_curve = [curve.scores(metric)[0, 3] for metric in METRICS]
     assert_allclose(score_shares(shares[test], data.codes[test]), on_curve, atol=1e-9)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from ensviz.experiment import Experiment, View
 from ensviz.tables import load_dataset
 
@@ -13,13 +13,13 @@ LINK = {
     "methods": "oo,cs-omp", "ratio": "0.25", "solver": "power", "auto_size": "1",
     "metric": "macro-f1", "rows": "pruning", "show": "oo", "kappa": "outcome", "spins": "50",
     "pair_error": "plain", "split": "2", "member": "5", "pin": "epic:0.1",
-    "mode": "paper", "axis": "bytes", "vote": "soft", "group": "hue",
+    "mode": "paper", "axis": "bytes", "vote": "soft", "group": "hue", "tolerance": "0.025",
 }  # fmt: skip
 MEANING = View(
     Experiment("wine", "adaboost", "tree", 3, 40, 7, "one", (2, 1, 1), "training", False,
                ("oo", "cs-omp"), "power", True, "soft"),
     0.25, "macro-f1", "pruning", "oo", "outcome", 50, "plain", 2, 5, ("epic", 0.1),
-    axis="bytes", group="hue",
+    axis="bytes", group="hue", tolerance=0.025,
 )  # fmt: skip
 
 
@@ -31,6 +31,11 @@ def test_a_link_carries_every_setting():
 
 def test_the_record_survives_json():
     assert View.of(**json.loads(json.dumps(MEANING.flat()))) == MEANING
+
+
+def test_a_record_from_before_the_tolerance_opens_with_one_point():
+    record = {name: value for name, value in MEANING.flat().items() if name != "tolerance"}
+    assert View.of(**record) == MEANING.replaced(tolerance=0.01)
 
 
 # A group can be judged only against the data, which the page does.
@@ -58,6 +63,8 @@ def test_a_broken_parameter_falls_back_with_a_note_that_names_it(name, text):
         ({"shares": (1, 1)}, "three numbers"),
         ({"metric": "recall"}, "metric"),
         ({"pin": ("oo",)}, "pin"),
+        ({"tolerance": -0.01}, "tolerance"),
+        ({"tolerance": "1%"}, "tolerance"),
     ],
 )
 def test_bad_settings_name_their_cause(given, cause):
@@ -74,6 +81,6 @@ def test_every_size_has_a_ratio_that_keeps_exactly_it(members):
 
 def test_only_what_changes_numbers_changes_the_experiment():
     wine = load_dataset("wine")
-    looks = {"ratio": 0.37, "metric": "macro-f1", "show": "oo", "split": 2, "pin": ("oo", 0.1)}
-    assert View.of(**looks).to_run(wine) == View().to_run(wine) == Experiment()
+    looks = {"ratio": 0.37, "tolerance": 0.1, "show": "oo", "split": 2, "pin": ("oo", 0.1)}
+    assert View.of(**looks).to_run(wine) == View().to_run(wine) == Experiment().judging("error")
     assert View.of(methods="sdp", ratio=0.37).to_run(wine).extra == (("sdp", 37),)

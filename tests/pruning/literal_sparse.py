@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import nnls
 
-from ensviz.solvers.least_squares import LeastSquares
+from ensviz.pruning.solvers.least_squares import LeastSquares
 
 
 def corners(classes):

@@ -6,10 +6,10 @@ import pytest
 from scipy import sparse
 
 from ensviz import prune, prune_path
+from ensviz.model.sizes import count_for
 from ensviz.pruning import get_method
 from ensviz.pruning.auto_size import choose_size
 from ensviz.pruning.features import feature_matrix
-from ensviz.pruning.sizes import count_for
 from ensviz.pruning.votes import Votes
 from tests.pruning.literal import pool
 
@@ -194,7 +194,7 @@ def test_a_frame_with_nominal_columns_reaches_the_method():
 def test_numbers_that_are_no_labels_are_refused(kind, method):
     rng = np.random.default_rng(0)
     y = rng.normal(size=30) if kind == "regressor" else rng.integers(2, size=30)
-    with pytest.raises(ValueError, match="probabilities or a regressor's outputs"):
+    with pytest.raises(ValueError, match=r"probabilities.*regressor"):
         prune(rng.random((30, 5)), y, method)
 
 

@@ -6,10 +6,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.special import softmax
 
+from ensviz import prune, prune_path
 from ensviz._utils.errors import NotApplicableError
-from ensviz.pruning import prune, prune_path
 from ensviz.pruning.methods.clustering import complete_linkage
-from ensviz.solvers.annealing import annealed_distances
+from ensviz.pruning.solvers.annealing import annealed_distances
 from tests.pruning.literal import erring_on, pool
 
 

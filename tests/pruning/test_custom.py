@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import ensviz
-from ensviz._utils.errors import InputError, NotApplicableError
+from ensviz import InputError
+from ensviz._utils.errors import NotApplicableError
 from ensviz.cli.plugins import load_plugins
 from ensviz.experiment import Screen, View
 from tests.pruning.own import clean_registry, documented_plugin  # noqa: F401

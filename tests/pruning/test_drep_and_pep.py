@@ -7,8 +7,8 @@ from math import ceil, inf, log
 import numpy as np
 import pytest
 
-from ensviz._utils.errors import InputError, NotApplicableError
-from ensviz.pruning import prune
+from ensviz import InputError, prune
+from ensviz._utils.errors import NotApplicableError
 from tests.pruning.literal import mistakes, pool, vote
 
 

@@ -3,8 +3,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from ensviz._utils.errors import InputError, NotApplicableError
-from ensviz.pruning import prune, prune_path
+from ensviz import InputError, prune, prune_path
+from ensviz._utils.errors import NotApplicableError
 from ensviz.pruning.methods.eigcons import power_iterates, relaxed_objective, relaxed_scores
 from ensviz.pruning.objective import objective_value, overlap
 from ensviz.pruning.votes import Votes

@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from ensviz._utils.errors import InputError, NotApplicableError
-from ensviz.pruning import prune
+from ensviz import InputError, prune
+from ensviz._utils.errors import NotApplicableError
 from ensviz.pruning.methods.genetic import VoteScorer
 from ensviz.pruning.votes import Votes
 from tests.pruning.literal import erring_on, mistakes, pool
@@ -49,7 +49,7 @@ def test_breeding_beats_as_many_random_draws(method):
 
 @both
 def test_options_are_checked(method):
-    with pytest.raises(InputError, match="population must be a whole number from 2 up"):
+    with pytest.raises(InputError, match=r"population.* 2"):
         prune(*pool(0), method, population=1)
     with pytest.raises(NotApplicableError, match="generations"):
         prune(*pool(0), method, generations=10**7)

@@ -4,8 +4,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ensviz._utils.errors import InputError, NotApplicableError
-from ensviz.pruning import prune, prune_path
+from ensviz import InputError, prune, prune_path
+from ensviz._utils.errors import NotApplicableError
 from ensviz.pruning.methods import greedy_steps as rules
 from ensviz.pruning.votes import Votes
 from tests.pruning.literal import erring_on, mistakes, pool, vote

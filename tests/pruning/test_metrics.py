@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, f1_score, roc_auc_score
 
-from ensviz.ensembles.probabilities import Probabilities
+from ensviz.model.probabilities import Probabilities
 from ensviz.pruning.metrics import score
 from ensviz.pruning.votes import Selection, Votes
 

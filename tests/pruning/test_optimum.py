@@ -8,8 +8,8 @@ from ensviz._utils.errors import NotApplicableError
 from ensviz.pruning import all_methods, get_method, prune, prune_path
 from ensviz.pruning.methods.optimum import sdp_bound, sdp_relaxation
 from ensviz.pruning.objective import lower_bound, objective_value, overlap
+from ensviz.pruning.solvers import sdp, subsets
 from ensviz.pruning.votes import Votes
-from ensviz.solvers import sdp, subsets
 from tests.pruning import literal
 from tests.pruning.literal import erring_on, pool
 
@@ -40,7 +40,7 @@ def test_exact_reaches_the_ends_of_a_large_pool_and_refuses_the_middle():
     )
     worst = min(range(100), key=lambda t: objective_value(T, np.delete(range(100), t)))
     assert worst not in prune(votes, y, "exact", 99).members
-    with pytest.raises(NotApplicableError, match="100,000,000 subsets of these 100 members"):
+    with pytest.raises(NotApplicableError, match=r"100,000,000.*100 members"):
         prune(votes, y, "exact", 6)
 
 
@@ -67,7 +67,7 @@ def test_sdp_matches_cvxpy(seed, size):
 
 def test_an_unfinished_sdp_says_so_and_its_bound_still_holds(monkeypatch):
     monkeypatch.setattr(sdp, "_ROUNDS", 1)
-    monkeypatch.setattr(sdp, "_STEPS_A_ROUND", 2)
+    monkeypatch.setattr(sdp, "_STEPS_PER_ROUND", 2)
     votes, y = pool(1, members=16)
     assert "before it converged" in prune(votes, y, "sdp", 5).notes[0]
     table = Votes.of(votes, y)

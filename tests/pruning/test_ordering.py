@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from ensviz.pruning import prune
+from ensviz import prune
 from ensviz.pruning.methods.ordering import epic_scores, oo_scores
 from ensviz.pruning.votes import Votes
 from tests.pruning.literal import erring_on, pool

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ensviz import prune
 from ensviz.pruning.methods import regularised
-from ensviz.solvers import simplex
+from ensviz.pruning.solvers import simplex
 from tests.pruning.literal import pool
 from tests.pruning.literal_sparse import corners
 
@@ -74,7 +74,7 @@ def test_groups_of_rows_come_close_to_the_whole_graph(monkeypatch):
 
 
 def test_stopping_short_is_noted(monkeypatch):
-    monkeypatch.setattr(simplex, "STEPS_A_COLUMN", 0)
+    monkeypatch.setattr(simplex, "STEPS_PER_COLUMN", 0)
     votes, y = pool(0)
     (note,) = prune(votes, y, "rse", X=features(y)).notes
     assert "stopped before it converged" in note

@@ -8,8 +8,8 @@ from ensviz import prune, prune_path
 from ensviz._utils.errors import NotApplicableError
 from ensviz.pruning import get_method, limits
 from ensviz.pruning.methods.sensing import omp_steps, sensing_problem
+from ensviz.pruning.solvers import lasso
 from ensviz.pruning.votes import Votes
-from ensviz.solvers import lasso
 from tests.pruning import literal_sparse as literal
 from tests.pruning.literal import erring_on, pool
 
@@ -85,14 +85,14 @@ def test_the_last_step_shown_is_the_selection():
 @pytest.mark.parametrize("method", ["cs-fista", "cs-sparsa"])
 def test_a_solver_that_stops_short_says_so(method, monkeypatch):
     monkeypatch.setattr(lasso, "MAX_ITERATIONS", 1)
-    monkeypatch.setattr(lasso, "_ROUND", 1)
+    monkeypatch.setattr(lasso, "_ITERATIONS_PER_CHECK", 1)
     (note,) = prune(*pool(0, members=20), method, 20).notes
     assert "stopped before it converged" in note
 
 
 @pytest.mark.parametrize("method", [*SOLVERS, "auto", "mimic", "rse"])
 def test_too_much_work_is_refused_before_it_starts(method, monkeypatch):
-    monkeypatch.setattr(limits, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(limits, "_MAX_SECONDS", 0)
     votes = Votes.of(*pool(0), np.eye(40))
     with pytest.raises(NotApplicableError, match=f"{method} would .* lower the number of members"):
         get_method(method).run(votes, [3])

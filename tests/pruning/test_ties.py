@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ensviz.pruning import prune
+from ensviz import prune
 from ensviz.pruning.ties import lowest, ranking
 from tests.pruning.literal import pool
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from ensviz._utils.progress import listening
-from ensviz.ensembles.voting import vote_shares, winners
+from ensviz.model.voting import vote_shares, winners
 from ensviz.pruning.votes import Selection, Votes, predict_many
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -148,5 +148,5 @@ def test_a_selection_keeps_its_order_and_scales_its_weights():
 
 
 def test_a_selection_refuses_votes_that_lack_its_members():
-    with pytest.raises(InputError, match="member 3, but the votes have only 2 columns"):
+    with pytest.raises(InputError, match=r"member 3.*2 columns"):
         Selection.of([3, 0]).predict([[0, 1]])

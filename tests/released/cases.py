@@ -3,9 +3,11 @@
 Never record the answers again: they stand for what users' programs already rely on.
 """
 
+import gzip
 import inspect
 import io
 import json
+import pickle
 import re
 import sys
 from contextlib import redirect_stdout, suppress
@@ -16,6 +18,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pandas as pd
+import pytest
+import sklearn
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
@@ -57,6 +61,14 @@ LINKS = (
     "/study",
     "/paper",
 )
+
+
+def open_pickle(path):
+    """Open a stored pickle, or skip the test if only another scikit-learn can open its trees."""
+    contents = gzip.decompress(path.read_bytes())
+    if b"sklearn.tree._tree" in contents and not sklearn.__version__.startswith("1.9."):
+        pytest.skip("This pickle holds scikit-learn 1.9's own trees.")
+    return pickle.loads(contents)
 
 
 def table():

@@ -1,26 +1,26 @@
 """What users stored with the release still opens. Never make these samples again."""
 
-import gzip
 import json
 import pickle
+import pickletools
 
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensviz
-from tests.released.cases import SAMPLES, command, plain, table
+from tests.released.cases import SAMPLES, command, open_pickle, plain, table
 from tests.released.test_answers import assert_holds
 
 STORED = json.loads((SAMPLES / "stored.json").read_text("utf-8"))
 X = table().drop(columns="kind")
 NUMBERS = X[["length", "grade"]].fillna(0)
 ROWS = {"table": X, "numbers": NUMBERS, "array": NUMBERS.to_numpy()}
-# The scikit-learn objects inside are those of 1.9.
+SECOND_RELEASE = json.loads((SAMPLES / "0.2" / "probabilities.json").read_text("utf-8"))
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
 def unpickled(name):
-    return pickle.loads(gzip.decompress((SAMPLES / f"{name}.pickle.gz").read_bytes()))
+    return open_pickle(SAMPLES / f"{name}.pickle.gz")
 
 
 def assert_same(model, name):
@@ -82,3 +82,20 @@ def test_an_exported_record_can_be_repeated():
     record = json.loads((SAMPLES / "record.json").read_text("utf-8"))
     numbers = {key: record[key] for key in ("settings", "full_error", "fair_error", "methods")}
     assert_holds(numbers, plain(ensviz.compare(**record["settings"])))
+
+
+@pytest.mark.parametrize("name", SECOND_RELEASE)
+def test_a_pickle_of_the_second_release_predicts_as_it_did(name):
+    model = unpickled(f"0.2/{name}")
+    assert_allclose(model.predict_proba(X), SECOND_RELEASE[name], atol=1e-8)
+    again = pickle.loads(pickle.dumps(model))
+    assert_allclose(again.predict_proba(X), SECOND_RELEASE[name], atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["selection", "dataset", *(f"0.2/{n}" for n in SECOND_RELEASE)])
+def test_a_new_pickle_names_no_inner_module(name):
+    operations = pickletools.genops(pickle.dumps(unpickled(name), protocol=2))
+    modules = {text.split()[0] for code, text, _ in operations if code.name == "GLOBAL"}
+    ours = {module for module in modules if module.startswith("ensviz")}
+    assert ours
+    assert ours <= {"ensviz", "ensviz.estimator", "ensviz._aliases"}

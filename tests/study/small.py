@@ -5,13 +5,13 @@ import time
 import numpy as np
 
 from ensviz.experiment import Experiment, View
-from ensviz.export.study import downloads
-from ensviz.study.folder import Folder
+from ensviz.reports.studies.files import downloads
+from ensviz.study.analysis.summary import Summary
 from ensviz.study.plan import Plan, PlannedData, PlannedMethod
 from ensviz.study.results import Record, Study
-from ensviz.study.runner import run_plan
-from ensviz.study.summary import Summary
-from ensviz.study.workers import Workers
+from ensviz.study.running.runner import run_plan
+from ensviz.study.running.workers import Workers
+from ensviz.study.storage.folder import Folder
 from ensviz.tables import load_dataset
 
 ALONE = Workers(jobs=1)

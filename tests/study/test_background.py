@@ -2,7 +2,7 @@ import pytest
 
 from ensviz._utils.errors import InputError
 from ensviz.cli.plugins import load_plugins
-from ensviz.study.background import Background, Job, StudyLimits
+from ensviz.study.background import Job, StudyLimits, StudyQueue
 from tests.pruning.own import clean_registry  # noqa: F401
 from tests.study.small import ALONE, planned, wait_until
 
@@ -20,8 +20,8 @@ ensviz.register_method("polite", polite)
 
 @pytest.fixture
 def shared(tmp_path):
-    limits = StudyLimits(3, 2, estimated_seconds=120, a_visitor=1, queue=2, stored=3)
-    background = Background(tmp_path, ALONE, limits)
+    limits = StudyLimits(3, 2, estimated_seconds=120, per_visitor=1, queue=2, stored=3)
+    background = StudyQueue(tmp_path, ALONE, limits)
     yield background
     background.close()
 
@@ -30,7 +30,7 @@ def shared(tmp_path):
 def test_a_study_runs_at_low_priority_after_the_one_before_is_cancelled(tmp_path):
     (tmp_path / "plugin.py").write_text(PLUGIN)
     load_plugins([tmp_path / "plugin.py"])
-    background = Background(tmp_path / "studies", ALONE)
+    background = StudyQueue(tmp_path / "studies", ALONE)
     first = background.start(Job(*planned(trials=1000)))
     second = background.start(Job(*planned(methods=("polite",))))
     assert background.status(second).ahead == 1
@@ -90,19 +90,22 @@ def test_only_its_owner_lists_cancels_extends_or_deletes_a_study(shared):
     [
         ("print('not JSON'); import time; time.sleep(99)", "could not run. JSONDecodeError"),
         ("raise SystemExit(7)", "ended with status 7"),
-        ("import ensviz.study.background as b; b.run_plan = lambda *_: 1 / 0; b.work()", "ZeroDiv"),
+        (
+            "import ensviz.study.background as b; b.run_plan = lambda *_: 1 / 0; b.run_job()",
+            "ZeroDiv",
+        ),
     ],
 )
 def test_an_unexpected_error_is_named_and_the_queue_goes_on(tmp_path, monkeypatch, code, problem):
-    monkeypatch.setattr("ensviz.study.background._WORK", code)
-    background = Background(tmp_path, ALONE)
+    monkeypatch.setattr("ensviz.study.background._CHILD_PROGRAM", code)
+    background = StudyQueue(tmp_path, ALONE)
     started = [background.start(Job(*planned(seed=seed))) for seed in (0, 1)]
     wait_until(lambda: not background.status(started[1]).active)
     assert all(problem in background.status(each).problem for each in started)
 
 
 def test_a_study_that_overstays_is_stopped(tmp_path):
-    background = Background(tmp_path, ALONE, StudyLimits(running_seconds=0.05))
+    background = StudyQueue(tmp_path, ALONE, StudyLimits(running_seconds=0.05))
     study_id = background.start(Job(*planned()))
     wait_until(lambda: not background.status(study_id).active)
     assert "limit" in background.status(study_id).problem

@@ -1,27 +1,28 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from ensviz._utils.errors import InputError
-from ensviz.study.folder import Folder
-from ensviz.study.paper import claims, learners, published
-from ensviz.study.paper.comparison import Comparison
-from ensviz.study.paper.data import UNBUNDLED, paper_data, paper_sets
-from ensviz.study.paper.findings import with_findings
-from ensviz.study.paper.reproduce import (
+from ensviz.study.papers.eigcons import claims, learners, published
+from ensviz.study.papers.eigcons.comparison import Comparison
+from ensviz.study.papers.eigcons.data import UNBUNDLED, paper_data, paper_sets
+from ensviz.study.papers.eigcons.reproduce import (
     SHIPPED,
-    Reproduction,
+    from_study,
+    open_reproduction,
     paper_plan,
     reproduce,
-    ship,
     shipped,
 )
-from ensviz.study.paper.solvers import SMALL, solve
-from ensviz.study.resume import begin
-from ensviz.study.unit import run_unit
+from ensviz.study.papers.eigcons.solvers import TABLE_1_MEMBERS, solve
+from ensviz.study.papers.reproduction import NO, OPEN, YES
+from ensviz.study.running.resume import prepare_folder
+from ensviz.study.running.trial import run_unit
+from ensviz.study.storage.folder import Folder
+from scripts.findings import PAGE, with_findings
+from scripts.ship_reproduction import ship_eigcons
 from tests.study.small import ALONE
 
 WINE = paper_data(["wine"], "c45")
@@ -55,7 +56,7 @@ def test_the_shipped_study_is_whole_small_and_of_todays_data(learner, n_sets):
 def agrees(now, then):
     """Another processor's rounding may settle a near tie the other way, but only now and then."""
     alike = (now.wrong[0] == then.wrong[0]).mean(axis=(0, 2))
-    return alike.min() > 0.9 and (now.whole[0] == then.whole[0]).mean() > 0.8
+    return alike.min() > 0.9 and (now.baseline_wrong[0] == then.baseline_wrong[0]).mean() > 0.8
 
 
 @pytest.mark.parametrize(("learner", "name"), [("c45", "autos"), ("tree", "wine")])
@@ -65,11 +66,15 @@ def test_todays_code_gives_the_shipped_results(learner, name):
     plan = paper_plan([dataset], learner, 1)
     now, record = run_unit(plan, dataset, 0, plan.ids), then.study.records[name]
     assert agrees(now, record)
-    assert not agrees(now, replace(record, wrong=record.wrong[1:], whole=record.whole[1:]))
+    assert not agrees(
+        now, replace(record, wrong=record.wrong[1:], baseline_wrong=record.baseline_wrong[1:])
+    )
     before = {
-        each.method: each for each in then.solved if (each.members, each.repeat) == (SMALL, 0)
+        each.method: each
+        for each in then.solver_runs
+        if (each.members, each.repeat) == (TABLE_1_MEMBERS, 0)
     }
-    for each in solve(learner, SMALL, 0):
+    for each in solve(learner, TABLE_1_MEMBERS, 0):
         assert each.objective == pytest.approx(before[each.method].objective, abs=1e-3)
 
 
@@ -115,26 +120,30 @@ def test_an_unbundled_set_is_found_in_a_folder_and_checked(tmp_path):
 
 
 def test_relaxations_lie_below_the_optimum(rerun):
-    solved = Reproduction.open(rerun.path).solved
-    small = {each.method: each for each in solved if each.members == SMALL}
+    solved = open_reproduction(rerun.path).solver_runs
+    small = {each.method: each for each in solved if each.members == TABLE_1_MEMBERS}
     assert small["eigcons"].objective < small["sdp"].objective <= small["exact"].objective
     assert small["exact"].mistakes == 0
 
 
 def test_shipping_labels_only_the_trials_that_finished(rerun, tmp_path):
-    begin(paper_plan(WINE, "c45", 50), [], rerun)
-    assert ship(rerun.path, tmp_path).command().endswith("DIR --learner c45 --trials 1 --repeats 1")
+    prepare_folder(paper_plan(WINE, "c45", 50), [], rerun)
+    assert ship_eigcons(rerun.path, tmp_path).command.endswith(
+        "DIR --learner c45 --trials 1 --repeats 1"
+    )
     assert {each.name for each in (tmp_path / "c45").iterdir()} == {"study.zip", "solvers.json"}
 
 
 def test_the_smallest_rerun_can_be_compared(rerun):
-    comparison = Comparison(Reproduction.open(rerun.path))
+    comparison = Comparison(open_reproduction(rerun.path))
     table = comparison.table_5(comparison.plain).set_index("Data set")
     assert table.loc["wine", "Bagging, paper"] == "13.44 ⊕"
     assert table.loc["wine", "EigCons, ours"] == f"{100 * comparison.ours['eigcons']['wine']:.2f}"
-    assert {each.verdict for each in claims.claims(comparison)[:8]} == {claims.OPEN}
+    assert {each.verdict for each in claims.claims(comparison)[:8]} == {OPEN}
     texts = [each.evidence for each in claims.claims(comparison)]
-    assert "nan" not in " ".join([*texts, str(comparison.table_1()), *claims.additions(comparison)])
+    assert "nan" not in " ".join(
+        [*texts, str(comparison.table_1()), *claims.added_method_notes(comparison)]
+    )
 
 
 def test_verdicts_follow_the_data():
@@ -142,17 +151,17 @@ def test_verdicts_follow_the_data():
         """With EigCons made this much worse, in share of the test rows, and SDP made slow."""
         study, records = shipped("tree").study, {}
         for name, record in study.records.items():
-            wrong, extra = record.wrong.copy(), np.rint(wrong_more * record.tested).astype(int)
+            wrong, extra = record.wrong.copy(), np.rint(wrong_more * record.n_test_rows).astype(int)
             wrong[:, :, record.methods.index("eigcons")] += extra[:, :, None]
             records[name] = replace(record, wrong=wrong.clip(0))
         solved = [
-            replace(s, seconds=100) if s.method == "sdp" else s for s in shipped("tree").solved
+            replace(s, seconds=100) if s.method == "sdp" else s for s in shipped("tree").solver_runs
         ]
-        found = claims.claims(Comparison(Reproduction(replace(study, records=records), solved)))
+        found = claims.claims(Comparison(from_study(replace(study, records=records), solved)))
         return [each.verdict for each in (*found[:3], found[4], found[-1])]
 
-    assert verdicts(-0.05) == [claims.YES] * 5
-    assert verdicts(0.05) == [claims.NO] * 4 + [claims.YES]
+    assert verdicts(-0.05) == [YES] * 5
+    assert verdicts(0.05) == [NO] * 4 + [YES]
 
 
 def test_a_set_outside_the_paper_is_refused():
@@ -161,7 +170,7 @@ def test_a_set_outside_the_paper_is_refused():
 
 
 def test_the_docs_give_the_shipped_results():
-    page = (Path(__file__).parents[2] / "docs" / "reproduction.md").read_text("utf-8")
+    page = PAGE.read_text("utf-8")
     stale = page.replace("| Ours with C4.5", "| Once")
     assert stale != page
     assert with_findings(stale) == page

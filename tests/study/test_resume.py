@@ -11,10 +11,11 @@ import pytest
 
 from ensviz._utils.errors import InputError
 from ensviz.experiment import run
-from ensviz.study import tables, unit
-from ensviz.study.archive import pack, unpack
-from ensviz.study.folder import Folder, open_study
-from ensviz.study.summary import Summary
+from ensviz.study.analysis import tables
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.running import trial as unit
+from ensviz.study.storage.archive import pack, unpack
+from ensviz.study.storage.folder import Folder, open_study
 from tests.study.small import carry_out, results_csv
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -126,7 +127,7 @@ def test_a_damaged_manifest_strands_nothing(tmp_path, ran, damage):
         carry_out(tmp_path, seed=1)
     ran.clear()
     assert results_csv(carry_out(tmp_path)) == results_csv(before)
-    assert (ran, Folder(tmp_path).format()) == ([], 2)
+    assert (ran, Folder(tmp_path).format_version()) == ([], 2)
 
 
 def test_a_newer_folder_is_left_alone(tmp_path):

@@ -7,12 +7,21 @@ from typer.testing import CliRunner
 
 from ensviz._utils.errors import InputError
 from ensviz.cli import app
-from ensviz.study.folder import Folder
-from ensviz.study.paper.claims import NO, OPEN, PARTLY, YES
-from ensviz.study.sensing import claims
-from ensviz.study.sensing.design import ENSEMBLES, PROBLEMS, RIVALS, SOLVERS, problem, sensing_plan
-from ensviz.study.sensing.reproduce import SHIPPED, Reproduction, ship, shipped
+from ensviz.study.papers.reproduction import NO, OPEN, PARTLY, YES
+from ensviz.study.papers.sensing import claims
+from ensviz.study.papers.sensing.design import (
+    ENSEMBLES,
+    PROBLEMS,
+    RIVALS,
+    SOLVERS,
+    TRIALS,
+    problem,
+    sensing_plan,
+)
+from ensviz.study.papers.sensing.reproduce import SHIPPED, from_studies, shipped
+from ensviz.study.storage.folder import Folder
 from ensviz.tables import catalogue, load_dataset
+from scripts.ship_reproduction import ship_sensing
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +43,8 @@ def test_the_problems_are_those_that_the_rule_gives():
 def test_the_shipped_run_is_whole_small_and_of_todays_design():
     datasets = [problem(name) for name in PROBLEMS]
     for name, study in shipped().studies.items():
-        assert study.plan.differences(sensing_plan(name, datasets, shipped().trials)) == []
-        assert (study.done, study.problems) == (25 * shipped().trials, [])
+        assert study.plan.differences(sensing_plan(name, datasets, TRIALS)) == []
+        assert (study.done, study.problems) == (25 * TRIALS, [])
     assert sum(each.stat().st_size for each in SHIPPED.glob("*.zip")) < 400_000
 
 
@@ -45,7 +54,7 @@ def test_todays_code_gives_the_shipped_results(rerun):
     for name, study in shipped().studies.items():
         now, then = Folder(rerun[0] / name).load().records["glass"], study.records["glass"]
         same.append(((now.wrong[0] == then.wrong[0]) & (now.kept[0] == then.kept[0])).all(axis=2))
-        same_whole.append(now.whole[0, :, 0] == then.whole[0, :, 0])
+        same_whole.append(now.baseline_wrong[0, :, 0] == then.baseline_wrong[0, :, 0])
     # Another processor's rounding may settle a near tie the other way, on a few of the 24 splits.
     assert np.mean(same_whole) >= 0.7
     assert np.mean(same, axis=(0, 1)).min() >= 0.7
@@ -61,9 +70,9 @@ def test_the_command_reports_and_settles_nothing_on_one_problem(rerun):
 
 def test_shipping_keeps_only_the_trials_that_finished_everywhere(rerun, tmp_path):
     folder = Folder(rerun[0] / "c45-bagging")
-    study = folder.manifest()
-    folder.describe(replace(study, plan=study.plan.with_trials({"glass": 9})))
-    assert ship(rerun[0], tmp_path).command().endswith("sensing glass --out DIR --trials 1")
+    study = folder.read_manifest()
+    folder.write_manifest(replace(study, plan=study.plan.with_trials({"glass": 9})))
+    assert ship_sensing(rerun[0], tmp_path).command.endswith("sensing glass --out DIR --trials 1")
 
 
 def test_a_bound_is_that_of_a_one_sided_t_test():
@@ -81,13 +90,13 @@ def test_verdicts_follow_the_data():
             for key, record in study.records.items():
                 wrong, seconds = record.wrong.copy(), np.ones_like(record.seconds)
                 for place, method in enumerate(record.methods):
-                    extra = np.rint(more_wrong.get(method, 0) * record.tested)
-                    wrong[:, :, place, 29] = record.whole[:, :, 0] + extra
+                    extra = np.rint(more_wrong.get(method, 0) * record.n_test_rows)
+                    wrong[:, :, place, 29] = record.baseline_wrong[:, :, 0] + extra
                     seconds[:, place] *= 2 if method in slowed else 1
                 kept = np.minimum(record.kept, 15)
                 records[key] = replace(record, wrong=wrong, seconds=seconds, kept=kept)
             studies[name] = replace(study, records=records)
-        return [each.verdict for each in claims.claims(Reproduction(studies))]
+        return [each.verdict for each in claims.claims(from_studies(studies))]
 
     assert verdicts({}, RIVALS) == [YES] * 4 + [OPEN]
     assert verdicts({"cs-omp": 0.05}, RIVALS[2:]) == [PARTLY] * 4 + [OPEN]

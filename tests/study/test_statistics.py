@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ensviz.ensembles import make_splits
 from ensviz.pruning import get_method
 from ensviz.pruning.metrics import score
 from ensviz.pruning.votes import Votes
-from ensviz.study import tables
-from ensviz.study.statistics import LEVEL, Ranking, holm, paired_p, rank, wilcoxon_p
-from ensviz.study.summary import Summary, mean_curve
+from ensviz.study.analysis import tables
+from ensviz.study.analysis.statistics import LEVEL, Ranking, holm, paired_p, rank, wilcoxon_p
+from ensviz.study.analysis.summary import Summary, mean_curve
+from ensviz.training import make_splits
 from tests.study.small import made_up
 
 
@@ -145,7 +145,9 @@ def test_a_metric_where_higher_is_better_turns_every_comparison_round():
     study = on_sets(8, {"worse": [2], "best": [-1]})
     study.records["set 0"].wrong[..., 2] -= 5
     records = {
-        name: replace(each, others={"macro-f1": (1 - each.whole / 100, 1 - each.wrong / 100)})
+        name: replace(
+            each, other_metrics={"macro-f1": (1 - each.baseline_wrong / 100, 1 - each.wrong / 100)}
+        )
         for name, each in study.records.items()
     }
     error, f1 = (

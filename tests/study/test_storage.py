@@ -13,10 +13,10 @@ import pytest
 import ensviz
 from ensviz._utils.errors import InputError
 from ensviz.experiment import run
-from ensviz.study import tables
-from ensviz.study.archive import pack, unpack
-from ensviz.study.folder import Folder, open_study
-from ensviz.study.summary import Summary
+from ensviz.study.analysis import tables
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.storage.archive import pack, unpack
+from ensviz.study.storage.folder import Folder, open_study
 from ensviz.tables import Dataset, load_dataset
 from tests.pruning.own import clean_registry  # noqa: F401
 from tests.study.small import carry_out, planned, results_csv
@@ -39,10 +39,10 @@ def test_a_trial_is_the_experiment_with_its_seed(tmp_path):
         assert rows[name]["kept"].tolist() == curve.kept.ravel().tolist()
         assert rows[name]["size"].tolist() == curve.sizes.tolist() * 6
     assert rows["full"]["error"].mean() == pytest.approx(result.full.scores().mean())
-    assert rows["fair"]["error"].mean() == pytest.approx(result.fair[:, 0].mean())
+    assert rows["fair"]["error"].mean() == pytest.approx(result.fair.scores()[:, 0].mean())
     f1 = pd.read_csv(io.BytesIO(results_csv(study, "macro-f1"))).set_index("method")["macro-f1"]
     assert f1["sdp"].to_numpy() == pytest.approx(result.curves["sdp"].scores("macro-f1").ravel())
-    assert f1["fair"].to_numpy() == pytest.approx(result.fair[:, 2])
+    assert f1["fair"].to_numpy() == pytest.approx(result.fair.scores("macro-f1")[:, 0])
 
 
 def test_a_caption_counts_trials_only_once_there_are_some(reference):

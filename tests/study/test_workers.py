@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_info
 import ensviz
 from ensviz._utils.errors import InputError
 from ensviz.cli.plugins import load_plugins
-from ensviz.study import workers
-from ensviz.study.workers import Failure, Workers
+from ensviz.study.running import workers
+from ensviz.study.running.workers import Failure, Workers
 from tests.browser.harness import ROOT, free_port
 from tests.pruning.own import clean_registry, documented_plugin  # noqa: F401
 from tests.study.small import carry_out, results_csv, wait_until
@@ -29,7 +29,7 @@ METHODS = ("eigcons", "random", "most-accurate")
 def test_a_crash_or_an_error_costs_only_its_own_task():
     tasks = {"crash": partial(os._exit, 1), "error": partial(int, "x"), "fine": partial(int, "3")}
     outcomes = dict(Workers(jobs=2).run(tasks))
-    assert "died" in outcomes["crash"].why
+    assert "died" in outcomes["crash"].reason
     assert outcomes["error"] == Failure("ValueError: invalid literal for int() with base 10: 'x'")
     assert outcomes["fine"] == 3
 
@@ -47,7 +47,7 @@ def test_two_jobs_give_the_same_results_with_a_plugin(tmp_path):
 ORPHANS_KEEP_THEIR_PARENT = "import os; _parent = os.getppid(); os.getppid = lambda: _parent"
 TWO_LONG_TASKS = """
 import os, time
-from ensviz.study.workers import Workers
+from ensviz.study.running.workers import Workers
 
 def task():
     print(os.getpid(), flush=True)

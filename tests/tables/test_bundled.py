@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from ensviz import load_dataset
-from ensviz._utils.errors import InputError
+from ensviz import InputError, load_dataset
 from ensviz.tables import catalogue, open_data
 from tests.tables.files import CLEAN, assert_clean
 

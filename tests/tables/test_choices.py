@@ -4,8 +4,7 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
-from ensviz import read_table
-from ensviz._utils.errors import InputError
+from ensviz import InputError, read_table
 from ensviz.tables import (
     ContinuousTargetError,
     ReadOptions,

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from tests.tables.files import CLEAN, assert_clean, noted, read, rows
 
 HEAD, BODY = CLEAN.split("\n", 1)
@@ -208,9 +208,9 @@ def test_random_tables_in_random_dialects(table, marks, encoding, end, quoting, 
     assert dataset.y.tolist() == y.tolist()
 
 
-def test_a_file_is_split_into_pieces_between_rows_only(monkeypatch):
-    monkeypatch.setattr("ensviz.tables.formats.delimited._PIECE", 20)
-    monkeypatch.setattr("ensviz.tables.formats.delimited._PIECE_A_COLUMN", 1)
+def test_a_file_is_split_into_chunks_between_rows_only(monkeypatch):
+    monkeypatch.setattr("ensviz.tables.readers.delimited._MIN_CHUNK_BYTES", 20)
+    monkeypatch.setattr("ensviz.tables.readers.delimited._CHUNK_BYTES_PER_COLUMN", 1)
     cells = ['"two\nlines, quoted"', "one"] * 30
     dataset = read(rows("a,b,c,class", np.arange(60) / 4, np.arange(60) / 8, cells, "xy" * 30))
     assert dataset.X["b"].tolist() == (np.arange(60) / 8).tolist()

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from ensviz import read_table
-from ensviz._utils.errors import InputError
+from ensviz import InputError, read_table
 from ensviz.tables import read_cells
 from tests.tables.files import CLEAN, assert_clean, file_of, noted, read, workbook
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.fuzz_readers import attempt, damage, samples
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from ensviz.tables import Limits, ReadOptions, make_dataset, parse_table
 from tests.tables.files import CLEAN, assert_clean, file_of, noted, read, rows, workbook
 
@@ -68,7 +68,7 @@ def test_a_declared_category_that_is_always_missing():
 
 def test_a_sparse_row_that_unfolds_into_megabytes():
     head = "@relation r\n" + f"@attribute a {{{'x' * 900_000},y}}\n" * 10
-    with pytest.raises(InputError, match="longer than the limit of 1,000 characters"):
+    with pytest.raises(InputError, match="1,000 characters"):
         read(head + "@data\n{}\n{}\n")
 
 
@@ -101,7 +101,7 @@ def test_a_workbook_with_notes_and_a_title():
     raw = parse_table(data, "towns.xlsx")
     assert (raw.name, raw.sheets, raw.sheet) == ("towns", ("About", "Data"), "Data")
     assert_clean(make_dataset(raw))
-    with pytest.raises(InputError, match="no sheet 'Other', only 'About' and 'Data'"):
+    with pytest.raises(InputError, match=r"Other.*About.*Data"):
         read(data, sheet="Other")
 
 

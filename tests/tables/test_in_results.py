@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ensviz.experiment import Screen, View
-from ensviz.export import tables
-from ensviz.export.record import record
+from ensviz.reports import tables
+from ensviz.reports.record import record
 from tests.tables.files import read, rows
 
 SIZES = np.random.default_rng(0).random(60).round(3)

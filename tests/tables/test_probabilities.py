@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
+from ensviz.experiment import Screen, View
+from ensviz.experiment.viewing.notes import warnings_on
 from ensviz.tables import vote_codes
 from tests.tables.files import noted, read
 
@@ -43,3 +45,22 @@ def test_a_column_for_each_member_and_class(joint):
 def test_scores_that_are_no_probabilities(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text, votes=True)
+
+
+@pytest.mark.parametrize(
+    ("label", "votes"), [("fraud", "fraud"), ("legit", "legit"), ("p", "legit")]
+)
+def test_the_names_say_which_of_two_classes_the_probabilities_are_for(label, votes):
+    dataset = read(f"truth,a_{label},b_{label}\nfraud,0.9,0.8\nlegit,0.2,0.1\n", votes=True)
+    assert dataset.X.iloc[0].tolist() == [votes, votes]
+    assert noted(dataset, f"probability of '{votes}'")
+
+
+def test_members_that_do_worse_than_chance_get_a_warning():
+    def warnings_for(label):
+        rows = "fraud,0.9,0.8\nlegit,0.2,0.1\n" * 10
+        dataset = read(f"truth,a_{label},b_{label}\n{rows}", votes=True)
+        return warnings_on(Screen.run(View.of(methods=["unpruned"]), dataset))
+
+    assert "worse than chance" in warnings_for("p")[0]
+    assert warnings_for("fraud") == []

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from ensviz.tables import read_cells
 from ensviz.tables.cells import category_key
 from tests.tables.files import CLEAN, file_of, read

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ensviz import load_dataset
-from ensviz._utils.errors import InputError
+from ensviz import InputError, load_dataset
 from ensviz.tables import ContinuousTargetError, open_data
 from tests.tables.files import noted, read, rows
 
@@ -116,6 +115,13 @@ def test_spellings_merge_with_a_note_unless_the_column_is_marked_nominal():
     apart = read(text, nominal=["b", "code", "class"])
     assert apart.y.tolist() == apart.X["b"].tolist() == ["1.1", "1.10", "2", "2"]
     assert apart.X["code"].tolist() == ["01", "001", "x", "x"]
+
+
+def test_an_id_with_and_without_leading_zeros_is_one_group():
+    text = "patient,x,kind\n1001,1,a\n001001,2,b\n1002,3,a\n001002,4,b\n"
+    assert read(text, "kind", group="patient").groups.tolist() == [0, 0, 1, 1]
+    apart = read(text, "kind", group="patient", nominal=["patient"])
+    assert apart.groups.tolist() == [0, 1, 2, 3]
 
 
 def test_groups():

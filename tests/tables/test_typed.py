@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ensviz._utils.errors import InputError
+from ensviz import InputError
 from ensviz.tables import Limits, parse_table, read_cells, table_from_frame
 from tests.tables.files import CLEAN, assert_clean, file_of, read, workbook
 
@@ -59,7 +59,7 @@ def test_an_untidy_frame():
     frame = pd.DataFrame([[1, "a", 5, "x"], ["b", None, 6, "y"]], columns=[0, "a", "a", "class"])
     X = table_from_frame(frame).X
     assert (list(X), X["0"].tolist()) == (["0", "a", "a (2)"], ["1", "b"])
-    with pytest.raises(InputError, match="A list is no pandas"):
+    with pytest.raises(InputError, match="A list is not a pandas"):
         table_from_frame([[1, 2]])
 
 
@@ -93,7 +93,7 @@ UNFOLDING = {
 
 @pytest.mark.parametrize("name", UNFOLDING)
 def test_a_small_file_that_unfolds_past_the_limit(name):
-    with pytest.raises(InputError, match="2 MB of text when written out in full"):
+    with pytest.raises(InputError, match="2 MB of text"):
         parse_table(UNFOLDING[name](), "small", limits=Limits(megabytes=1))
 
 
@@ -105,6 +105,6 @@ def test_a_libsvm_index_far_past_the_limit():
 def test_labels_and_names_have_a_greatest_length():
     long = "x" * 1001
     for text in (f"a,class\n1,{long}\n2,y\n", f"a,class\n{long},x\nb,y\n", f"{long},class\n1,x\n"):
-        with pytest.raises(InputError, match="longer than the limit of 1,000 characters"):
+        with pytest.raises(InputError, match="1,000 characters"):
             read(text)
     assert len(read(f"a,class\n1,{long[1:]}\n2,y\n").classes) == 2

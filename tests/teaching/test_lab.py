@@ -104,7 +104,7 @@ def test_the_diversity_answer_names_the_winners():
     answer = item(3).answer()
     for words in ("Random forest wins", "Extra trees loses", "AdaBoost wins", "So no"):
         assert words in answer
-    bagging, forest = taught("diversity").sides
+    bagging, forest = taught("diversity").ensembles
     assert stated(3)[:3:2] == percent(bagging.vote_error, forest.vote_error)
 
 

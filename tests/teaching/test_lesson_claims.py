@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 import pytest
 
-from ensviz.teaching.lessons.voting import outvoted
+from ensviz.teaching.lessons.voting import majority_error
 from ensviz.teaching.lessons.weights import pair_chance
 from tests.teaching.lesson_runs import taught
 
@@ -18,13 +18,13 @@ def test_voting_helps_and_then_levels_off_far_above_independent_voters(seed):
     assert lesson.question().right == "between"
     assert most < one / 2
     assert one - few > 4 * abs(few - most)
-    assert outvoted(lesson.independent[99]) < 0.001 < most / 10
+    assert majority_error(lesson.independent[99]) < 0.001 < most / 10
     assert "Then it levels off" in lesson.notes(99)[1]
 
 
 def test_worse_but_more_diverse_trees_make_the_better_vote(seed):
     lesson = taught("diversity", seed=seed)
-    bagging, forest = lesson.sides
+    bagging, forest = lesson.ensembles
     assert forest.tree_error > bagging.tree_error + 0.05
     assert forest.kappa < bagging.kappa - 0.1
     assert forest.vote_error < bagging.vote_error
@@ -53,14 +53,14 @@ def test_fitted_weights_are_sparse_and_uneven_and_the_wheel_follows_them(seed):
 def test_the_relaxation_lands_in_the_best_hundredth_and_its_bounds_hold(seed):
     lesson = taught("relaxation", seed=seed)
     assert lesson.question().right == "top"
-    for each in lesson.attempts.values():
+    for each in lesson.solutions.values():
         assert each.bounds["eigcons"] <= each.bounds["sdp"] + 1e-3
         assert each.bounds["sdp"] <= each.best <= each.objective + 1e-9
 
 
 def test_all_three_pitfalls_mislead(seed):
     lesson = taught("fooling", seed=seed)
-    pruning_rows, _, six_splits, fair = lesson.reports
+    pruning_rows, _, six_splits, fair = lesson.measurements
     assert pruning_rows.gain > six_splits.gain > 0 > fair.gain
     assert np.ptp(six_splits.gains) > six_splits.gain / 2
     assert lesson.question().right == "none"
@@ -70,9 +70,18 @@ def test_a_refit_beats_the_first_ten_trees_and_hard_votes_coarsen_their_probabil
     lesson = taught("shipping", seed=seed)
     hard, first, chosen, refit = lesson.candidates
     assert lesson.question().right == "most"
-    assert max(lesson.whole, refit.score(10)) < first.score(10)
+    assert max(lesson.full_score, refit.score(10)) < first.score(10)
     assert refit.score(10) < chosen.score(10)
     assert all(hard.score(size) > first.score(size) for size in lesson.values)
-    assert hard.ruled_out(10) > first.ruled_out(10) == refit.ruled_out(10) == 0
-    assert len(np.unique(hard.given(10).round(6))) <= 11 < len(np.unique(first.given(10).round(6)))
+    assert (
+        hard.n_zero_probability(10)
+        > first.n_zero_probability(10)
+        == refit.n_zero_probability(10)
+        == 0
+    )
+    assert (
+        len(np.unique(hard.true_class_proba(10).round(6)))
+        <= 11
+        < len(np.unique(first.true_class_proba(10).round(6)))
+    )
     assert "A [refit] helps" in lesson.notes(10)[2]

@@ -11,16 +11,16 @@ from sklearn.metrics import cohen_kappa_score
 
 from ensviz.experiment import View
 from ensviz.experiment.optimum import optimum_table
-from ensviz.experiment.summary import headline
+from ensviz.experiment.viewing.summary import headline
 from ensviz.pruning.objective import overlap
 from ensviz.pruning.votes import Selection
 from ensviz.teaching.glossary import GLOSSARY
-from ensviz.teaching.lessons import LESSONS, words
-from ensviz.teaching.lessons.relaxation import every_objective
+from ensviz.teaching.lessons import LESSONS, markup
+from ensviz.teaching.lessons.phrases import gain, gain_text, to_html
+from ensviz.teaching.lessons.relaxation import all_subset_objectives
 from ensviz.teaching.lessons.view import LessonView
-from ensviz.teaching.lessons.voting import independent_tally, outvoted
+from ensviz.teaching.lessons.voting import independent_distribution, majority_error
 from ensviz.teaching.lessons.weights import pair_chance
-from ensviz.teaching.lessons.wording import gain, gain_text, to_html
 from tests.teaching.lesson_runs import run, taught
 
 EVERY_OPTION = [(name, option) for name, each in LESSONS.items() for option in each.menu.options]
@@ -86,15 +86,15 @@ def test_the_link_gives_the_main_screen_the_lessons_numbers(name, value):
 @pytest.mark.parametrize(("option", "label"), [("eigcons", "EigCons"), ("sdp", "SDP")])
 def test_the_relaxations_numbers_are_those_of_the_optimum_table(option, label):
     lesson = taught("relaxation", option)
-    table, attempt = optimum_table(run(lesson.view(7))).set_index("method"), lesson.attempts[7]
-    assert table.loc[label, "objective"] == pytest.approx(attempt.objective)
-    assert table.loc["Exact", "objective"] == pytest.approx(attempt.best)
-    assert table.loc[label, "bound"] == pytest.approx(attempt.bounds["sdp"])
+    table, solution = optimum_table(run(lesson.view(7))).set_index("method"), lesson.solutions[7]
+    assert table.loc[label, "objective"] == pytest.approx(solution.objective)
+    assert table.loc["Exact", "objective"] == pytest.approx(solution.best)
+    assert table.loc[label, "bound"] == pytest.approx(solution.bounds["sdp"])
 
 
 def test_independent_voters_follow_the_binomial_law():
     wrong = np.arange(10)[:, None].repeat(7, axis=1) < 3
-    assert outvoted(independent_tally(wrong)) == pytest.approx(binom.sf(3, 7, 0.3))
+    assert majority_error(independent_distribution(wrong)) == pytest.approx(binom.sf(3, 7, 0.3))
 
 
 @pytest.mark.parametrize("data", LESSONS["voting"].menu.options)
@@ -124,8 +124,8 @@ def test_answers_mended_less_answers_spoilt_is_the_fall_in_errors():
     lesson = taught("ratio")
     rows = [len(fold.split.test) for fold in lesson.screen.folds]
     mistakes = rows @ lesson.screen.curves["eigcons"].scores()
-    mended, spoilt = lesson.changed
-    assert mended - spoilt == pytest.approx(mistakes[-1] - mistakes)
+    fixed, broken = lesson.changed
+    assert fixed - broken == pytest.approx(mistakes[-1] - mistakes)
 
 
 def test_the_heaviest_pairs_chance_by_hand():
@@ -136,27 +136,27 @@ def test_every_set_is_scored_and_ranked_as_by_a_plain_loop():
     lesson = taught("relaxation")
     T = overlap(lesson.screen.fold.votes("pruning"))
     plain = np.sort([T[np.ix_(kept, kept)].sum() for kept in combinations(range(20), 4)])
-    values, sizes = every_objective(T)
-    attempt = lesson.attempts[4]
+    values, sizes = all_subset_objectives(T)
+    solution = lesson.solutions[4]
     np.testing.assert_allclose(np.sort(values[sizes == 4]), plain)
-    assert plain[[0, attempt.rank - 1]] == pytest.approx([attempt.best, attempt.objective])
-    assert attempt.counts.sum() == comb(20, 4)
+    assert plain[[0, solution.rank - 1]] == pytest.approx([solution.best, solution.objective])
+    assert solution.counts.sum() == comb(20, 4)
 
 
 @pytest.mark.parametrize(
-    ("name", "option", "right", "words"),
+    ("name", "option", "right", "note"),
     [
-        ("diversity", "extra-trees", "bagging", "Diversity is no guarantee"),
-        ("ratio", "random", "rises", "fewer trees does not help by itself"),
-        ("weights", "eigcons", "all", "has no favourite"),
-        ("fooling", "balance-scale", "some", "Pruning wins"),
+        ("diversity", "extra-trees", "bagging", 2),
+        ("ratio", "random", "rises", 0),
+        ("weights", "eigcons", "all", 2),
+        ("fooling", "balance-scale", "some", 2),
     ],
 )
-def test_the_words_turn_when_the_result_does(name, option, right, words):
+def test_the_words_turn_when_the_result_does(name, option, right, note):
     lesson = taught(name, option)
     assert lesson.question().right == right != taught(name).question().right
-    assert words in " ".join(lesson.notes(lesson.start))
-    assert words not in " ".join(taught(name).notes(lesson.start))
+    turned, usual = (each.notes(each.start)[note] for each in (lesson, taught(name)))
+    assert re.sub(r"\d", "", turned) != re.sub(r"\d", "", usual)
 
 
 def test_the_dots_of_the_shipping_lesson_are_the_probabilities_that_are_scored():
@@ -168,7 +168,7 @@ def test_the_dots_of_the_shipping_lesson_are_the_probabilities_that_are_scored()
             proba = fold.model(curve.selection(split, 10)).predict_proba(X)
             given.append(proba[np.arange(len(X)), truth])
             briers.append(((proba - np.eye(2)[truth]) ** 2).sum(axis=1).mean())
-        np.testing.assert_allclose(each.given(10), given[0], atol=1e-6)
+        np.testing.assert_allclose(each.true_class_proba(10), given[0], atol=1e-6)
         assert each.score(10) == pytest.approx(np.mean(briers), abs=0.0006)
 
 
@@ -183,7 +183,7 @@ def test_a_guess_keeps_its_words_and_its_mark_when_the_run_changes(name, other):
     moved = guessed.changed(option=other).changed(seed=3).changed(at=5)
     assert moved.asked == (first.option, 0)
     assert LessonView.from_query(moved.to_query()) == (moved, [])
-    said = words.said_text(question, moved.guess, first)
+    said = markup.guess_feedback(question, moved.guess, first)
     assert said.startswith(f"You said: {question.answers[question.right]} ✓ (for ")
     assert moved.changed(option=first.option, seed=0, at=guessed.at) == guessed
     assert moved.changed(**LessonView.start(name).flat()) == LessonView.start(name)

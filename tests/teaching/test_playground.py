@@ -9,13 +9,13 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 import ensviz
 from ensviz._utils.cache import Cache
-from ensviz.ensembles import KINDS, Trainer
 from ensviz.teaching.playground.pair import Agreement
 from ensviz.teaching.playground.pictures import votes_over_plane
-from ensviz.teaching.playground.problem import SIDE, TEST_POINTS, grid_points
+from ensviz.teaching.playground.problem import GRID_SIZE, TEST_POINTS, grid_points
 from ensviz.teaching.playground.scenes import problem_for, scene_choices, scene_of
-from ensviz.teaching.playground.shapes import REACH, SHAPES, make_points
+from ensviz.teaching.playground.shapes import HALF_WIDTH, SHAPES, make_points
 from ensviz.teaching.playground.view import OPTIONS, PlaygroundView
+from ensviz.training import KINDS, Trainer
 
 CACHE = Cache()
 BROKEN = (
@@ -41,7 +41,7 @@ def test_shapes_are_balanced_in_view_and_learnable(shape):
     data = make_points(shape, 600, 0, 0, seed=1)
     X, y = data.X.to_numpy(), data.codes
     assert np.ptp(np.bincount(y)) == 0
-    assert np.abs(X).max() < REACH
+    assert np.abs(X).max() < HALF_WIDTH
     distances = np.linalg.norm(X[:, None] - X, axis=2) + 9 * np.eye(600)
     assert (y[distances.argmin(axis=1)] == y).mean() > 0.93
 
@@ -78,8 +78,8 @@ def test_c45_grows_the_trees_of_any_ensemble_but_a_forest():
 def test_pictures_have_the_top_left_of_the_plane_first():
     problem = world_of(shape="blobs", noise=0.0)
     places, classes = problem.points("test")
-    column, row = ((places * [1, -1] + REACH) / (2 * REACH) * SIDE).astype(int).T
-    (vote,) = votes_over_plane(problem, [problem.everyone])
+    column, row = ((places * [1, -1] + HALF_WIDTH) / (2 * HALF_WIDTH) * GRID_SIZE).astype(int).T
+    (vote,) = votes_over_plane(problem, [problem.full_selection])
     assert (vote.winner[row, column] == classes).mean() > 0.95
 
 
@@ -93,8 +93,10 @@ def test_regions_show_the_real_vote_its_margin_and_the_disagreement(shape, metho
     shares = np.sort([(says == c) @ kept.dense(12) for c in range(problem.n_classes)], axis=0)
     assert np.abs(shade - 15 * (shares[-1] - shares[-2])).max() <= 0.5 + 1e-9
 
-    differ = winner != problem.everyone.predict(says)
-    marked = cells(frame["layout.images.1.source"]).reshape(SIDE, 2, SIDE, 2).any(axis=(1, 3))
+    differ = winner != problem.full_selection.predict(says)
+    marked = (
+        cells(frame["layout.images.1.source"]).reshape(GRID_SIZE, 2, GRID_SIZE, 2).any(axis=(1, 3))
+    )
     assert not marked.ravel()[~differ].any()
     assert marked.ravel()[differ].mean() > 0.5
     assert panel(scene, "full").at(3).layout.images[1].source == frame["layout.images.1.source"]
@@ -114,9 +116,9 @@ def test_the_gallery_lights_the_kept_and_sizes_them_by_weight():
 
 def test_mended_less_spoilt_is_the_change_in_error():
     problem = world_of()
-    _, mended, _, _, spoilt = scene_of(problem).readouts[-1].texts[2].split()
+    _, fixed, _, _, broken = scene_of(problem).readouts[-1].texts[2].split()
     change = problem.screen.full_score() - problem.error(3)
-    assert int(mended) - int(spoilt) == round(change * TEST_POINTS)
+    assert int(fixed) - int(broken) == round(change * TEST_POINTS)
 
 
 @pytest.mark.parametrize("shape", ["moons", "blobs"])

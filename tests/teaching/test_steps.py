@@ -5,10 +5,10 @@ import ensviz
 from ensviz._utils.cache import Cache
 from ensviz._utils.errors import NotApplicableError
 from ensviz.teaching.playground.scenes import problem_for, scene_of
+from ensviz.teaching.playground.steps.ordering import ORDERINGS
+from ensviz.teaching.playground.steps.sensing import PURSUITS
+from ensviz.teaching.playground.steps.wheel import SPINS
 from ensviz.teaching.playground.view import PlaygroundView
-from ensviz.teaching.steps.ordering import CONTESTS
-from ensviz.teaching.steps.sensing import PURSUITS
-from ensviz.teaching.steps.wheel import SPINS
 
 CACHE = Cache()
 CASES = [("moons", 0.25), ("blobs", 0.5), ("spirals", 1.0), ("xor", 0.01)]
@@ -83,14 +83,14 @@ def test_sensing_draws_the_residual_that_the_solver_reports():
     assert winner.y[0] == pytest.approx(max(shown.trace("matches", "all", 2).y))
 
 
-@pytest.mark.parametrize("method", CONTESTS)
+@pytest.mark.parametrize("method", ORDERINGS)
 def test_ordering_picks_the_real_members_each_for_the_best_value(method):
     shown = Stepper("ordering", shape="blobs", ratio=0.25, method=method)
     for step, member in enumerate(shown.real.members):
         figure = shown.panels["candidates"].at(step)
         rivals, winner, _ = figure.data
         assert winner.x == (f"Tree {member}",)
-        assert (CONTESTS[method].sign * (np.array(rivals.y) - winner.y[0]) >= -1e-9).all()
+        assert (ORDERINGS[method].sign * (np.array(rivals.y) - winner.y[0]) >= -1e-9).all()
     assert list(map(int, shown.trace("candidates", "kept").x)) == shown.real.members.tolist()
     mistakes = (shown.real.predict(shown.votes) != shown.y).sum()
     assert len(shown.trace("vote", "rings").x) == mistakes

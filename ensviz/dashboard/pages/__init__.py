@@ -1,1 +1,4 @@
-"""One file a page. Pages place things, and do no arithmetic."""
+"""Hold one module per page. A page lays out widgets and figures, and computes nothing itself.
+
+To add a page, write a module with a `page` function and list it in `ensviz.dashboard.main.PAGES`.
+"""

@@ -1,4 +1,4 @@
-"""The Data page: upload a file, and look at any data set before pruning on it."""
+"""Draw the Data page, where a visitor uploads a file or inspects a data set before pruning."""
 
 import streamlit as st
 
@@ -6,13 +6,12 @@ from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state, upload, viewer, widgets
 from ensviz.dashboard.page_state import bind
-from ensviz.dashboard.reading import for_page
-from ensviz.dashboard.server.deferred import ServerRunner
+from ensviz.dashboard.reading import with_control_names
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.work import working
+from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.figures.data.about import credit, preview, shape_text
 from ensviz.figures.data.counts import balance_panel, missing_panel
-from ensviz.figures.data.features import distribution_panels, how_to_read, most_telling
+from ensviz.figures.data.features import distribution_panels, how_to_read, rank_features
 from ensviz.figures.data.projection import class_panel, project, wrong_panel
 from ensviz.figures.scene import Packed, Scene
 from ensviz.tables import Dataset, catalogue
@@ -22,12 +21,13 @@ _COLOURS = {"class": "Class", "wrong": "Members wrong"}
 
 
 def page() -> None:
+    """Draw the data set picker, the uploader, a preview and the data set's charts."""
     progress = st.container(key="progress").empty()
-    with working("Reading", progress):
+    with widgets.scheduled_job("Reading", progress):
         upload.read_pending()
     state.main.sync()
     dataset = state.dataset()
-    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    # Every run makes the same containers, because a chart that moves is redrawn from blank.
     alerts, top, reading = st.empty(), st.container(), st.container()
     widgets.alert(alerts, state.main)
     about, uploader = top.columns([3, 2], gap="large")
@@ -39,14 +39,16 @@ def page() -> None:
     with reading:
         upload.controls()
         if dataset.notes:
-            notes = "".join(f"\n- {for_markdown(for_page(note))}" for note in dataset.notes)
+            notes = "".join(
+                f"\n- {for_markdown(with_control_names(note))}" for note in dataset.notes
+            )
             st.info(f"**Notes on {for_markdown(dataset.name)}**\n{notes}")
 
     table, extent = preview(dataset)
     with st.container(gap="xxsmall"):
         st.dataframe(table, height=215, row_height=28, placeholder="missing")
         st.caption(extent)
-    with working("Drawing", progress):
+    with widgets.scheduled_job("Drawing", progress):
         _counts(dataset)
         _projection(dataset)
         _distributions(dataset)
@@ -59,7 +61,7 @@ def _picker() -> None:
         upload.drop_failure()
         state.main.change(data=name)
 
-    # Sent afresh, or the browser would go on showing the title of the file before.
+    # Set the value on every run, or the browser would keep showing the previous file's title.
     st.session_state["data-set"] = state.main.view.experiment.data
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
@@ -129,7 +131,7 @@ def _projected(dataset: Dataset, by_class: bool) -> Packed:
 
 
 def _distributions(dataset: Dataset) -> None:
-    ranked = server.cache.fetch(("telling", dataset.fingerprint), lambda: most_telling(dataset))
+    ranked = server.cache.fetch(("telling", dataset.fingerprint), lambda: rank_features(dataset))
     chosen = st.multiselect(
         f"{'Members' if dataset.holds_votes else 'Features'} by class",
         ranked,

@@ -1,4 +1,4 @@
-"""The lessons: a question on the left, and its live figure on the right."""
+"""Draw the Lessons page: a question on the left, and its interactive figure on the right."""
 
 from functools import cache, partial
 from importlib.resources import files
@@ -7,27 +7,27 @@ import streamlit as st
 
 from ensviz.dashboard import state, viewer, widgets
 from ensviz.dashboard.page_state import PageState, bind
-from ensviz.dashboard.server.deferred import ServerRunner
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.visitor import among_strangers
-from ensviz.dashboard.server.work import working
+from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.experiment import Experiment, Screen, View
 from ensviz.teaching.glossary import GLOSSARY
-from ensviz.teaching.lessons import LESSONS, words
-from ensviz.teaching.lessons.lesson import Lesson, Question, Script
+from ensviz.teaching.lessons import LESSONS, markup
+from ensviz.teaching.lessons.lesson import Lesson, LessonText, Question
 from ensviz.teaching.lessons.view import SKIP, LessonView
 
 _page = PageState("lessons", LessonView)
 
 
 def page() -> None:
+    """Draw the current lesson, with its answer once the visitor has made a guess."""
     # Streamlit's link to the main screen has no path, so a new tab opens it on this page.
     if "methods" in st.query_params and "lesson" not in st.query_params:
         st.switch_page(st.session_state["pages"]["prune"], query_params=st.query_params.to_dict())
     place = _page.sync()
     st.session_state.setdefault("places", {})[place.lesson] = place
     st.html(f"<style>{_style()}</style>")
-    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    # Every run makes the same containers, because a chart that moves is redrawn from blank.
     progress = st.container(key="progress").empty()
     bar = st.container(key="lesson-bar", horizontal=True, vertical_alignment="center")
     alerts = st.empty()
@@ -39,9 +39,9 @@ def page() -> None:
     revealed, runner = place.guess is not None, partial(Screen.run, runner=ServerRunner(server))
     lesson = place.kind(place.option, place.seed, runner)
     earlier = place.kind(*place.asked, runner) if place.asked else None
-    with working("Drawing", progress):
+    with widgets.scheduled_job("Drawing", progress):
         script = _script(lesson)
-        said = words.said_text(_script(earlier or lesson).question, place.guess, earlier)
+        said = markup.guess_feedback(_script(earlier or lesson).question, place.guess, earlier)
         scene = viewer.cached((*_key(lesson), revealed), lambda: lesson.scene(revealed))
     with text:
         if revealed:
@@ -49,7 +49,7 @@ def page() -> None:
         else:
             _question(place, script.question)
     with charts:
-        viewer.show(scene, f"lesson-{place.lesson}", place.at, _follow)
+        viewer.show(scene, f"lesson-{place.lesson}", place.at, _on_event)
     if revealed:
         with bar:
             _tools(place, script.links[place.at])
@@ -60,16 +60,16 @@ def _key(lesson: Lesson) -> tuple[str | int, ...]:
     return "lesson", lesson.id, lesson.option, lesson.seed
 
 
-def _script(lesson: Lesson) -> Script:
+def _script(lesson: Lesson) -> LessonText:
     return server.cache.fetch(_key(lesson), lesson.script)
 
 
 def _open(lesson: str) -> None:
-    """Each lesson is as this visitor left it."""
+    """Switch to a lesson, in the state in which this visitor left it."""
     _page.change(**(st.session_state["places"].get(lesson) or LessonView.start(lesson)).flat())
 
 
-def _follow(event: viewer.Event) -> None:
+def _on_event(event: viewer.Event) -> None:
     at = event.value if event.value in _page.view.kind.values else _page.view.at
     _page.change(at=at, option=event.choice or _page.view.option)
 
@@ -77,8 +77,8 @@ def _follow(event: viewer.Event) -> None:
 def _tabs(place: LessonView) -> None:
     st.segmented_control(
         "Lesson",
-        list(words.TABS),
-        format_func=words.TABS.__getitem__,
+        list(markup.TABS),
+        format_func=markup.TABS.__getitem__,
         required=True,
         label_visibility="collapsed",
         **bind("lesson-tab", place.lesson, _open),
@@ -105,28 +105,28 @@ def _tools(place: LessonView, view: View) -> None:
 
 
 def _question(place: LessonView, question: Question) -> None:
-    st.html(words.question_html(place.kind, question))
+    st.html(markup.question_html(place.kind, question))
     with st.container(gap="xsmall"):
         for name, answer in question.answers.items():
             st.button(answer, width="stretch", on_click=_page.change, kwargs={"guess": name})
-        st.button(words.SHOW_ME, type="tertiary", on_click=_page.change, kwargs={"guess": SKIP})
+        st.button(markup.SHOW_ME, type="tertiary", on_click=_page.change, kwargs={"guess": SKIP})
 
 
-def _answer(place: LessonView, script: Script, said: str) -> None:
-    st.html(words.answer_html(place.kind, script, said))
+def _answer(place: LessonView, script: LessonText, said: str) -> None:
+    st.html(markup.answer_html(place.kind, script, said))
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         again = LessonView.start(place.lesson).flat()
-        st.button(words.AGAIN, type="tertiary", on_click=_page.change, kwargs=again)
+        st.button(markup.AGAIN, type="tertiary", on_click=_page.change, kwargs=again)
         for following in list(LESSONS)[list(LESSONS).index(place.lesson) + 1 :][:1]:
-            st.button(words.NEXT, type="primary", on_click=_open, args=(following,))
+            st.button(markup.NEXT, type="primary", on_click=_open, args=(following,))
 
 
 def _footer() -> None:
     terms = st.expander("Glossary", key="glossary", on_change="rerun")
     if terms.open:
-        terms.html(words.glossary_html())
-    # It takes minutes of the server's time, and the key is not for students.
-    if not among_strangers():
+        terms.html(markup.glossary_html())
+    # Only a local user may publish: it takes minutes, and the answer key is not for students.
+    if not is_remotely_reachable():
         home = st.expander("Publish the class as a site", key="publish", on_change="rerun")
         if home.open:
             from ensviz.dashboard import publish
@@ -137,4 +137,6 @@ def _footer() -> None:
 
 @cache
 def _style() -> str:
-    return words.stylesheet() + files("ensviz.dashboard").joinpath("lessons.css").read_text("utf-8")
+    return markup.stylesheet() + files("ensviz.dashboard").joinpath("lessons.css").read_text(
+        "utf-8"
+    )

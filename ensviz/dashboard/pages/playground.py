@@ -1,4 +1,4 @@
-"""The Playground page: pruning in a plane, and the methods step by step."""
+"""Draw the Playground page: pruning on two-dimensional data, and the methods step by step."""
 
 from functools import partial
 
@@ -8,18 +8,18 @@ from ensviz._utils.errors import InputError
 from ensviz.dashboard import playground_controls as controls
 from ensviz.dashboard import viewer, widgets
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.work import working
 from ensviz.teaching.playground.scenes import problem_for, scene_choices, scene_of
 
 
 def page() -> None:
+    """Draw the playground's sidebar and the scene of the chosen view."""
     choices = controls.page.sync()
     controls.sidebar(choices)
-    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    # Every run makes the same containers, because a chart that moves is redrawn from blank.
     progress = st.container(key="progress").empty()
     alerts, charts = st.empty(), st.container()
     try:
-        with working("Drawing", progress):
+        with widgets.scheduled_job("Drawing", progress):
             problem, why = problem_for(choices, server.cache)
             scene = viewer.cached(("playground", scene_choices(problem)), lambda: scene_of(problem))
     except InputError as error:
@@ -28,21 +28,21 @@ def page() -> None:
     widgets.alert(alerts, controls.page, why)
     with charts:
         value = choices.size if choices.view == "regions" else choices.step
-        # A viewer for each view, so that one view's slider never moves another's.
+        # Each view has its own viewer, so that one view's slider never moves another's.
         viewer.show(
-            scene, f"playground-scene-{choices.view}", value, partial(_follow, choices.view)
+            scene, f"playground-scene-{choices.view}", value, partial(_on_event, choices.view)
         )
 
 
-def _follow(view: str, event: viewer.Event) -> None:
-    """Catch up with the slider, the menu of methods, or a click on the curve or on a pair."""
+def _on_event(view: str, event: viewer.Event) -> None:
+    """Update the settings after a slider move, a choice of method, or a click on a chart."""
     if view != controls.page.view.view:
         return
     value, point = event.value, event.custom if isinstance(event.custom, list) else []
     if event.panel == "curve" and point:
         value = point[0]
     if isinstance(value, int | float) and view == "regions":
-        controls.keep(round(value))
+        controls.set_size(round(value))
     elif isinstance(value, int):
         controls.page.change(step=value)
     if event.panel == "standard" and len(point) > 1:

@@ -1,4 +1,4 @@
-"""The main screen: the curves and both kappa-error diagrams, under one live slider."""
+"""Draw the main screen: the score curves and both kappa-error diagrams, under one slider."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -7,58 +7,72 @@ import streamlit as st
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
-from ensviz.dashboard import controls, details, state, viewer, widgets
+from ensviz.dashboard import controls, details, pins, state, viewer, widgets
 from ensviz.dashboard.server import shortcut
-from ensviz.dashboard.server.deferred import ServerRunner
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.work import working
+from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.streamlit_internals import Container
 from ensviz.experiment import Screen, View
-from ensviz.experiment.notes import notes_on, warnings_on
+from ensviz.experiment.viewing.notes import imbalance_note, notes_on, warnings_on
 from ensviz.figures.live import live_scene, scene_sizes
 from ensviz.figures.scene import Packed
 from ensviz.pruning import get_method
+from ensviz.pruning.metrics import METRICS
 
 
 def page() -> None:
+    """Draw the results that are ready, then compute one slow part, if any is left, and rerun."""
     state.main.sync()
-    if state.presenting():
-        st.set_page_config(initial_sidebar_state="collapsed")
+    pins.sync()
     controls.mode()
     controls.sidebar()
-    # Fixed places, so that the charts are never moved, which would redraw them from blank.
+    # Every run makes the same containers, because a chart that moves is redrawn from blank.
     progress = st.container(key="progress").empty()
-    alerts, charts, below = st.empty(), st.container(), st.container()
+    alerts, imbalance, charts, below = st.empty(), st.empty(), st.container(), st.container()
     runner = ServerRunner(server, defer=True)
     try:
-        with working("Drawing", progress):
-            screen = Screen.run(state.main.view, state.dataset(), runner)
+        with widgets.scheduled_job("Drawing", progress):
+            screen = Screen.run(state.main.view, state.dataset(), runner, recommends=True)
             scene = _scene(screen, state.presenting())
     except InputError as error:
         widgets.alert(alerts, state.main, str(error))
         return
     empty = "" if screen.view.experiment.methods else "Pick a method in the sidebar."
-    widgets.alert(alerts, state.main, empty, *warnings_on(screen))
-    _offer_shortcut(screen)
-    view = screen.view  # the session keeps callbacks, so they must not hold the screen
+    widgets.alert(alerts, state.main, *state.pins.notices, empty, *warnings_on(screen))
+    _offer_fitter_metrics(imbalance, imbalance_note(screen))
+    _register_shortcut(screen)
+    # The session keeps callbacks, which must not keep the large screen object alive.
+    view = screen.view
     with charts:
-        viewer.show(scene, "live", view.size, lambda event: _follow(view, event))
+        viewer.show(scene, "live", view.size, lambda event: _on_event(view, event))
     with below:
         for note in notes_on(screen):
             st.info(for_markdown(note))
-        with working("Drawing", progress):
+        with widgets.scheduled_job("Drawing", progress):
             details.show(screen)
+        viewer.drawn_for(view.size)
 
     if runner.pending:
-        with working(runner.pending[0][0], progress):
+        with widgets.scheduled_job(runner.pending[0].label, progress):
             runner.run_next()
         st.rerun()
 
 
+def _offer_fitter_metrics(place: Container, note: str) -> None:
+    if not note:
+        return
+    with place.container(horizontal=True, vertical_alignment="center", key="imbalance"):
+        st.markdown(f":orange[:material/balance:] {for_markdown(note)}", width="content")
+        for name in ("balanced-error", "average-precision"):
+            label = f":primary[Show {METRICS[name].name}]"
+            st.button(label, type="tertiary", on_click=state.main.change, kwargs={"metric": name})
+
+
 def warm_up(view: View) -> None:
-    """Work out a page before anyone asks for it."""
+    """Compute and cache the main screen for `view` before any visitor asks for it."""
     while True:
         runner = ServerRunner(server, defer=True)
-        _scene(Screen.run(view, runner=runner))
+        _scene(Screen.run(view, runner=runner, recommends=True))
         if not runner.pending:
             return
         runner.run_next()
@@ -72,26 +86,27 @@ def _scene_key(screen: Screen) -> Hashable:
     return screen.key("ratio"), scene_sizes(screen)
 
 
-def _offer_shortcut(screen: Screen) -> None:
-    """For any size that needs no new work and leaves the scene as it is."""
+def _register_shortcut(screen: Screen) -> None:
+    """Let the slider skip the rerun for any size that needs no new work and no new scene."""
     asked, shown, dataset, key = state.main.view, screen.view, screen.dataset, _scene_key(screen)
-    move = state.main.mover()
+    set_view = state.main.setter_between_runs()
 
     def answer(size: int) -> shortcut.Answer | None:
         ratio = shown.ratio_for(size)
         view = asked.changed(ratio=ratio)
-        if (result := ServerRunner(server).known(view.to_run(dataset), dataset)) is None:
+        experiment = view.to_run(dataset, recommends=True)
+        if (result := ServerRunner(server).cached_result(experiment, dataset)) is None:
             return None
         moved = Screen(**vars(result), view=replace(shown, ratio=ratio))
-        if _scene_key(moved) != key or (link := move(view)) is None:
+        if _scene_key(moved) != key or (link := set_view(view)) is None:
             return None
         return shortcut.Answer(link, details.table_slots(moved))
 
-    shortcut.offer(answer)
+    shortcut.register(answer)
 
 
-def _follow(view: View, event: viewer.Event) -> None:
-    """Catch up with the slider, a menu, or a click on a read-out or a curve."""
+def _on_event(view: View, event: viewer.Event) -> None:
+    """Update the settings after a slider move, a menu choice, or a click on a read-out or curve."""
     size, show = event.value, event.choice or state.main.view.show
     if event.panel == "curve" and event.trace in view.experiment.methods:
         show = event.trace

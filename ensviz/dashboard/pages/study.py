@@ -1,22 +1,22 @@
-"""The Study page: many trials on many data sets, run in the background."""
+"""Draw the Study page, which runs many trials on many data sets in the background."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
+from ensviz.dashboard import widgets
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.visitor import among_strangers
-from ensviz.dashboard.server.work import working
+from ensviz.dashboard.server.streamlit_internals import Container
+from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.dashboard.studies import listing, results, running, setup
-from ensviz.dashboard.studies.setup import Opened
-from ensviz.study import tables
+from ensviz.dashboard.studies.setup import OpenedStudy
+from ensviz.study.analysis import tables
 from ensviz.study.background import Job
-from ensviz.study.folder import Folder
-from ensviz.study.paper.reproduce import shipped
+from ensviz.study.papers.eigcons.reproduce import shipped
+from ensviz.study.storage.folder import Folder
 from ensviz.tables.wording import counted
 
 _LINK = "study"
@@ -24,27 +24,28 @@ _OPENED = "studies/opened"
 
 
 def page() -> None:
-    # Fixed places, so that the charts stay put while the study fills in.
+    """Draw the form for a new study, the list of studies, and the results of the open one."""
+    # Every run makes the same containers, so that the charts stay in place as results arrive.
     progress = st.container(key="progress").empty()
     alerts, top, body = st.container(), st.container(), st.container()
     folder, opened, active = None, None, False
-    with top, working("Opening", progress), _saying_why(alerts):
+    with top, widgets.scheduled_job("Opening", progress), _showing_errors(alerts):
         folder, opened = running.current(_LINK), st.session_state.get(_OPENED)
         if folder is not None:
-            active, revision = running.watch(folder), folder.revision()
-            opened = Opened(revision, server.cache.fetch(("study", revision), folder.load))
+            active, revision = running.show_progress(folder), folder.revision()
+            opened = OpenedStudy(revision, server.cache.fetch(("study", revision), folder.load))
         if opened is not None and not active:
-            _carry_on(opened, folder)
-    with st.sidebar, working("Opening", progress):
+            _offer_to_continue(opened, folder)
+    with st.sidebar, widgets.scheduled_job("Opening", progress):
         _controls(opened, folder, active, alerts)
         listing.show(folder, _show)
-        with st.expander("Open a finished study"), _saying_why(alerts):
+        with st.expander("Open a finished study"), _showing_errors(alerts):
             if chosen := setup.open_finished():
                 _open(chosen)
                 st.rerun()
         if server.policy.classroom:
             st.caption(str(server.policy.studies))
-    with body, working("Drawing", progress):
+    with body, widgets.scheduled_job("Drawing", progress):
         if opened is None:
             _introduce()
             return
@@ -54,11 +55,11 @@ def page() -> None:
             results.show(opened.key, opened.study)
         else:
             st.info("Results appear here as soon as a trial has finished.")
-        st.caption(for_markdown(tables.describe(opened.study) + _whereabouts(folder)))
+        st.caption(for_markdown(tables.describe(opened.study) + _location_note(folder)))
 
 
 def _controls(
-    opened: Opened | None, folder: Folder | None, active: bool, alerts: DeltaGenerator
+    opened: OpenedStudy | None, folder: Folder | None, active: bool, alerts: Container
 ) -> None:
     try:
         job = setup.form(opened.study.plan if opened else None)
@@ -67,7 +68,7 @@ def _controls(
         return
     if warning := tables.too_few_sets(len(job.plan.data), len(job.plan.labels)):
         st.caption(f":orange[:material/warning:] {warning}")
-    with _saying_why(alerts):
+    with _showing_errors(alerts):
         if opened is not None and not active and job.adds_to(opened.study):
             why = "Runs only the new methods, data sets or trials."
             if st.button("Add to this study", type="primary", width="stretch", help=why):
@@ -76,9 +77,9 @@ def _controls(
             _start(job)
 
 
-def _start(job: Job, opened: Opened | None = None, folder: Folder | None = None) -> None:
-    """A study from a file, or another visitor's, is carried on in a copy."""
-    if folder is not None and running.is_mine(folder):
+def _start(job: Job, opened: OpenedStudy | None = None, folder: Folder | None = None) -> None:
+    """Start the job. If it extends an uploaded study or another visitor's, work on a copy."""
+    if folder is not None and running.is_owned_by_visitor(folder):
         running.start(_LINK, job, folder.path.name)
     else:
         running.start(_LINK, job, done=opened.study if opened else None)
@@ -91,13 +92,13 @@ def _show(study_id: str) -> None:
     running.follow(_LINK, study_id)
 
 
-def _open(opened: Opened) -> None:
+def _open(opened: OpenedStudy) -> None:
     running.leave(_LINK)
     st.session_state[_OPENED] = opened
 
 
-def _carry_on(opened: Opened, folder: Folder | None) -> None:
-    """Finish a study that was stopped, or extend one that is done."""
+def _offer_to_continue(opened: OpenedStudy, folder: Folder | None) -> None:
+    """Offer to resume a study that was stopped, or to extend one that has finished."""
     study = opened.study
     trials = max(each.trials for each in study.plan.data)
     if study.done < study.total:
@@ -109,7 +110,7 @@ def _carry_on(opened: Opened, folder: Folder | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(text, width="content")
         if action and st.button(action):
-            _start(setup.continued(study.plan, trials), opened, folder)
+            _start(setup.extension_job(study.plan, trials), opened, folder)
 
 
 def _introduce() -> None:
@@ -124,17 +125,18 @@ def _introduce() -> None:
         width=760,
     )
     st.button(
-        "See a finished study", on_click=lambda: _open(Opened("shipped", shipped("tree").study))
+        "See a finished study",
+        on_click=lambda: _open(OpenedStudy("shipped", shipped("tree").study)),
     )
 
 
-def _whereabouts(folder: Folder | None) -> str:
-    return "" if folder is None or among_strangers() else f" Stored in {folder.path}."
+def _location_note(folder: Folder | None) -> str:
+    return "" if folder is None or is_remotely_reachable() else f" Stored in {folder.path}."
 
 
 @contextmanager
-def _saying_why(alerts: DeltaGenerator) -> Iterator[None]:
-    """A mistake leaves the controls, and the study on screen, as they were."""
+def _showing_errors(alerts: Container) -> Iterator[None]:
+    """Show any InputError in `alerts`, and leave the controls and the open study as they were."""
     try:
         yield
     except InputError as error:

@@ -1,1 +1,1 @@
-"""What stands round the pages: the web server, its gate, its policy and its queue of work."""
+"""Provide what all visitors share: the web server, access control, limits and the scheduler."""

@@ -1,4 +1,7 @@
-"""Plotly's script, served from its wheel. Starting it is the slowest part of the first draw."""
+"""Serve plotly.js from the installed package, and have browsers fetch it early.
+
+Loading that script is the slowest part of a page's first draw.
+"""
 
 from functools import cache
 from gzip import compress
@@ -12,12 +15,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ensviz.figures import viewer
 
-# Relative to the page. The version lets browsers keep it for good.
+# The URL is relative to the page. It includes the version, so browsers may cache it for ever.
 URL = f"assets/plotly-{plotly.__version__}.min.js"
 
 
 @cache
 def script(zipped: bool) -> bytes:
+    """Return the bytes of plotly.js, compressed with gzip if `zipped`."""
     return compress(viewer.plotly_file(), 4) if zipped else viewer.plotly_file()
 
 
@@ -33,7 +37,7 @@ ROUTE = Route(f"/{{base:path}}{URL}", _serve)
 
 
 class Preload:
-    """ASGI middleware: tell the browser to fetch and parse the script while Streamlit starts."""
+    """ASGI middleware that tells the browser to fetch plotly.js while Streamlit starts."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

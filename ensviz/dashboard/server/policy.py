@@ -1,4 +1,7 @@
-"""Every limit that a server sets. The library has none of its own, and takes these as arguments."""
+"""Define a server's limits, and the `server` object that all visitors share.
+
+The library sets no such limits of its own. It takes these as arguments.
+"""
 
 import os
 import threading
@@ -8,8 +11,7 @@ from dataclasses import dataclass, field
 from ensviz._utils.cache import Cache
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.served import Served
-from ensviz.dashboard.server.jobs import Jobs
-from ensviz.dashboard.server.queue import WorkQueue
+from ensviz.dashboard.server.scheduler import Scheduler
 from ensviz.experiment import Experiment
 from ensviz.experiment.cost import estimate_seconds
 from ensviz.experiment.spec import MAX_MEMBERS
@@ -19,20 +21,20 @@ from ensviz.tables import Dataset, Limits
 
 @dataclass(frozen=True)
 class Policy:
-    """The defaults are for someone at their own machine."""
+    """The limits of one server. The defaults suit a single user at their own machine."""
 
-    classroom: bool = False  # visitors are strangers, and their studies are temporary
+    classroom: bool = False  # visitors are not trusted, and their studies are temporary
     threads: int = min(4, os.cpu_count() or 1)  # for one job
     members: int = MAX_MEMBERS
     votes: int = 40_000_000  # rows times members
     training_seconds: float = 1800  # estimated, on one core
     cache_bytes: float = 600e6
-    away_bytes: float = 3e9  # of the uploads of all the tabs that are asleep or closed
+    disconnected_bytes: float = 3e9  # for all the uploads of sleeping or closed tabs
     upload: Limits = field(default_factory=Limits)
     studies: StudyLimits = field(default_factory=StudyLimits)
 
     def check(self, experiment: Experiment, dataset: Dataset) -> None:
-        """Refuse, before any work starts, a job that would take too long or hold too much."""
+        """Raise InputError, before any work starts, if the experiment is too large or too slow."""
         m, n = experiment.members, len(dataset.y)
         most = min(self.members, self.votes // n)
         if m > most:
@@ -57,14 +59,14 @@ CLASSROOM = Policy(
     votes=2_000_000,
     training_seconds=60,
     cache_bytes=120e6,  # the libraries take 400 MB, and the whole must stay under 700
-    away_bytes=100e6,
+    disconnected_bytes=100e6,
     upload=Limits(megabytes=5, rows=20_000, columns=500, cells=2_000_000),
     studies=StudyLimits(
         trials=10,
         data_sets=12,
         estimated_seconds=120,
         running_seconds=300,
-        a_visitor=1,
+        per_visitor=1,
         queue=30,
         stored=200,
         unpacked_bytes=20_000_000,
@@ -76,23 +78,24 @@ CLASSROOM = Policy(
 
 @dataclass
 class Server:
-    """What all visitors share. `serve` sets the policy and the passcode."""
+    """The state that all visitors share. The `serve` command sets the first three fields."""
 
     policy: Policy = field(default_factory=Policy)
     served: Served | None = None
     passcode: str | None = None
-    queue: WorkQueue = field(default_factory=WorkQueue)
-    on_stop: ExitStack = field(default_factory=ExitStack)  # what to clear up
-    # Clear while the start-up imports: two threads that import one package can get half of it.
+    scheduler: Scheduler = field(default_factory=Scheduler)
+    on_stop: ExitStack = field(default_factory=ExitStack)  # clean-ups to run at shutdown
+    # Pages wait for this event, which is unset while start-up imports the libraries. If two threads
+    # import one package at once, one of them can get it half initialised.
     imported: threading.Event = field(default_factory=threading.Event)
-    cache: Cache = field(init=False)  # of pools, paths and scenes
-    results: Cache = field(init=False)  # the latest, whole
-    tables: Cache = field(init=False)  # quick to make, so they need no turn in the queue
-    jobs: Jobs = field(init=False)
+    cache: Cache = field(init=False)  # trained ensembles, pruning paths and scenes
+    results: Cache = field(init=False)  # complete results of recent experiments
+    # HTML tables, which are too quick to need a turn in the queue.
+    tables: Cache = field(init=False)
 
     def __post_init__(self) -> None:
         self.imported.set()
-        self.cache, self.jobs = Cache(self.policy.cache_bytes, self.queue), Jobs(self.queue)
+        self.cache = Cache(self.policy.cache_bytes, self.scheduler)
         self.results, self.tables = Cache(max_bytes=40e6), Cache(max_bytes=10e6)
 
 

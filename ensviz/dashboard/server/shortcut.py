@@ -1,7 +1,9 @@
-"""A slider's release, answered with no rerun, which would cost the server twenty times as much.
+"""Answer a release of the slider without a rerun, which would cost twenty times as much.
 
-A run of a page makes an offer. The browser posts the slider's value to it, and gets the new link
-and the HTML of the page's slots. If it is refused, it asks for a rerun as for any other event.
+Each run of the main screen registers a callback under a random token, which the browser knows as
+`offer`. On release, the browser posts the slider's value with that token. It gets back the new URL
+parameters and the HTML of the page's slots, which are the elements that depend on the slider. If
+the server declines, the browser asks for a rerun, as for any other event.
 """
 
 import secrets
@@ -15,59 +17,69 @@ import streamlit as st
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ensviz._utils.errors import InputError
-from ensviz.dashboard.page_state import CHANGING
+from ensviz.dashboard.page_state import VIEW_LOCK
+from ensviz.dashboard.server import streamlit_internals
 
 
 class Answer(NamedTuple):
+    """The changes that the browser makes to the page in place of a rerun."""
+
     link: Mapping[str, str]  # the URL's parameters to set
     slots: Mapping[str, str]  # name -> HTML
 
 
 @dataclass(eq=False)
-class _Offer:
+class _Callback:
     answer: Callable[[int], Answer | None]
     session: str
     token: str = field(default_factory=lambda: secrets.token_hex(16))
 
 
-# Each belongs to its session, and goes with it.
-_offers: WeakValueDictionary[str, _Offer] = WeakValueDictionary()
+# The callbacks, by token. The references are weak, so a callback is freed with its session.
+_callbacks: WeakValueDictionary[str, _Callback] = WeakValueDictionary()
 
 
-def offer(answer: Callable[[int], Answer | None]) -> None:
-    """Until the next run. `answer` runs outside any, must be quick, and gives None to refuse."""
-    if context := get_script_run_ctx():
-        made = st.session_state["shortcut"] = _Offer(answer, context.session_id)
-        _offers[made.token] = made
+def register(answer: Callable[[int], Answer | None]) -> None:
+    """Register `answer` as this session's slider callback until the next run.
+
+    It is called with the slider's value outside any run, so it cannot use Streamlit. It must be
+    quick, and it returns None to ask for a rerun instead.
+    """
+    if session := streamlit_internals.session_id():
+        callback = st.session_state["shortcut"] = _Callback(answer, session)
+        _callbacks[callback.token] = callback
 
 
-def withdraw() -> None:
-    """Before a run reads its view, so that it cannot draw one that a shortcut then changes."""
+def unregister() -> None:
+    """Remove this session's slider callback, so that it cannot change the view during a run."""
     old = token()
     st.session_state.pop("shortcut", None)
-    with CHANGING:
-        _offers.pop(old, None)
+    with VIEW_LOCK:
+        _callbacks.pop(old, None)
 
 
 def token() -> str:
-    """Of this run's offer, if it has made one."""
+    """Return the token of this run's slider callback, or an empty string."""
     return getattr(st.session_state.get("shortcut"), "token", "")
 
 
 def slot(name: str, html: str, width: Literal["stretch", "content"] = "stretch") -> None:
-    """Show HTML that an answer may replace. The token makes each run's differ from the last's."""
+    """Show HTML that an `Answer` may replace.
+
+    The token makes the HTML differ from run to run, so a rerun always overwrites such a
+    replacement.
+    """
     st.html(f'<div data-slot="{name}" data-offer="{token()}">{html}</div>', width=width)
 
 
 async def _respond(request: Request) -> Response:
     answer = None
-    with CHANGING, suppress(InputError, OverflowError):
-        found = _offers.get(request.path_params["token"])
-        # A session that has expired may linger in memory, though its tab now has another.
-        if found and st.runtime.get_instance().is_active_session(found.session):
+    with VIEW_LOCK, suppress(InputError, OverflowError):
+        found = _callbacks.get(request.path_params["token"])
+        # An expired session may linger in memory after its tab has started another.
+        if found and streamlit_internals.is_connected(found.session):
             answer = found.answer(request.path_params["value"])
     return JSONResponse(answer._asdict()) if answer else Response(status_code=204)
 

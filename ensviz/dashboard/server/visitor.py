@@ -1,4 +1,4 @@
-"""Who is asking: one name for a browser, which all its tabs share."""
+"""Identify a visitor by a cookie that all the tabs of their browser share."""
 
 import hashlib
 import secrets
@@ -15,23 +15,28 @@ COOKIE = "ensviz-visitor"
 _A_YEAR = 365 * 24 * 3600
 
 
-def among_strangers() -> bool:
-    """Whether people at other machines can reach this server, directly or through a proxy."""
+def is_remotely_reachable() -> bool:
+    """Return whether other machines can reach this server, directly or through a proxy."""
     local = st.get_option("server.address") in LOCAL_NAMES
     proxied = st.get_option("server.allowedHosts") or st.get_option("server.corsAllowedOrigins")
     return server.policy.classroom or not local or bool(proxied)
 
 
-def visitor() -> str:
-    """Empty on a server for one person, who owns every study from any browser."""
-    if not among_strangers():
+def visitor_id() -> str:
+    """Return an id for the visitor's browser, which marks the studies that they own.
+
+    On a purely local server the id is empty, so that its one user owns every study from any
+    browser.
+    """
+    if not is_remotely_reachable():
         return ""
-    own = st.session_state.setdefault("visitor", secrets.token_hex(16))  # with no cookies
+    # For a browser that refuses cookies.
+    own = st.session_state.setdefault("visitor", secrets.token_hex(16))
     return hashlib.sha256(ascii(st.context.cookies.get(COOKIE) or own).encode()).hexdigest()
 
 
 class VisitorCookie:
-    """ASGI middleware that gives each browser a random name along with its first page."""
+    """ASGI middleware that gives each browser a random id along with its first page."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -1,4 +1,4 @@
-"""The web server around the pages: its start-up, and the `ensviz` launcher."""
+"""Configure, start and stop the web server that serves the pages."""
 
 import asyncio
 import gc
@@ -24,14 +24,15 @@ import ensviz
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.main import main
 from ensviz.dashboard.pages.prune import warm_up
-from ensviz.dashboard.server import plotly_script, shortcut, upkeep
+from ensviz.dashboard.server import memory, plotly_script, shortcut
 from ensviz.dashboard.server.gate import Gate, passcode
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.visitor import VisitorCookie, among_strangers
+from ensviz.dashboard.server.visitor import VisitorCookie, is_remotely_reachable
 from ensviz.experiment import View
 
 ROUTES = [plotly_script.ROUTE, shortcut.ROUTE]
 MIDDLEWARE = [Middleware(each) for each in (VisitorCookie, Gate, plotly_script.Preload)]
+_PACKAGE = Path(ensviz.__file__).resolve().parent
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _OPEN_FILES = 8192
 _SECONDS_BEFORE_REFIT = 20
@@ -53,25 +54,29 @@ def serve(address: str, port: int | None, open_browser: bool) -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    """Set up the process when the server starts, and clean up when it stops."""
+    # Streamlit puts the launcher's folder on the path, which for `python -m ensviz` is the package.
+    # Our subpackages would then hide others of their name, such as Python's own `compression`.
+    sys.path[:] = [each for each in sys.path if Path(each).resolve() != _PACKAGE]
     server.cache.max_bytes = server.policy.cache_bytes
     # Visitors share the cores, so BLAS must not spread one job over all of them.
     threadpool_limits(1)
-    # A page waits this long for each turn at the interpreter while someone else trains.
+    # While another visitor's job trains, a page waits this long for each turn at the GIL.
     sys.setswitchinterval(0.001)
-    # While a browser is starting Streamlit's front end, which takes about as long.
+    # Import the libraries while the browser loads Streamlit's front end, which takes as long.
     server.imported.clear()
     threading.Thread(target=_warm_up, daemon=True).start()
     threading.Thread(target=_announce, daemon=True).start()
     _stop_on_hangup()
     _allow_many_files()
-    # Not left to atexit: after stopping for a signal, uvicorn lets that signal end the process.
+    # atexit would not run: after stopping for a signal, uvicorn lets that signal end the process.
     with server.on_stop:
-        server.on_stop.callback(asyncio.create_task(upkeep.keep_tidying()).cancel)
+        server.on_stop.callback(asyncio.create_task(memory.free_memory_periodically()).cancel)
         yield
 
 
 def _warm_up() -> None:
-    """Work out the page that opens first and, well after it, load the refit's compiled loops."""
+    """Import the libraries and compute the first page. Later, load the refit's compiled code."""
     try:
         plotly_script.script(True)
         import_module("sklearn.tree")
@@ -84,14 +89,14 @@ def _warm_up() -> None:
 
 
 def _stop_on_hangup() -> None:
-    """Closing the terminal stops the server as SIGTERM does, unless it runs under nohup."""
+    """Make closing the terminal stop the server as SIGTERM does, unless it runs under nohup."""
     can = sys.platform != "win32" and threading.current_thread() is threading.main_thread()
     if can and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _allow_many_files() -> None:
-    """A tab takes four open files, and a process may usually have only 256 or 1,024."""
+    """Raise the limit on open files. Each tab takes four, and the usual limit is 256 or 1,024."""
     if sys.platform != "win32":
         import resource
 
@@ -101,21 +106,21 @@ def _allow_many_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def links(address: str, port: int) -> list[str]:
-    """Where the server can be reached, from this machine's own interfaces and with no look-up."""
+def server_urls(address: str, port: int) -> list[str]:
+    """Return the server's URLs, found from this machine's network interfaces with no look-up."""
     hosts = [address]
     if address in _EVERY_ADDRESS:
-        found = [each for card in psutil.net_if_addrs().values() for each in card]
+        found = [each for interface in psutil.net_if_addrs().values() for each in interface]
         hosts = [each.address for each in found if each.family == socket.AF_INET]
         hosts = [host for host in hosts if not host.startswith(("127.", "169.254."))] or hosts
     return [f"http://{f'[{host}]' if ':' in host else host}:{port}" for host in hosts]
 
 
 def _announce() -> None:
-    found = links(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
+    found = server_urls(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
     who = "Students open" if server.policy.classroom else "ensviz is at"
     print(f"{who} {' or '.join(found)} (Ctrl-C stops it)")
-    anyone = ": anyone who can reach this server gets in" * among_strangers()
+    anyone = ": anyone who can reach this server gets in" * is_remotely_reachable()
     print("It asks for the passcode." if passcode() else f"No passcode is set{anyone}.", flush=True)
     if not st.get_option("server.headless"):
         webbrowser.open(found[0])
@@ -132,10 +137,9 @@ def _check_can_listen(address: str, port: int | None) -> None:
 
 
 def _config_file() -> Path:
-    """In the package when installed, or beside it in a checkout."""
-    package = Path(ensviz.__file__).parent
-    installed = package / "streamlit_config" / "config.toml"
-    return installed if installed.exists() else package.parent / ".streamlit" / "config.toml"
+    """Return the path of Streamlit's configuration, in an installed package or in a checkout."""
+    installed = _PACKAGE / "streamlit_config" / "config.toml"
+    return installed if installed.exists() else _PACKAGE.parent / ".streamlit" / "config.toml"
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,1 +1,1 @@
-"""The parts of the Study and Paper pages."""
+"""Provide the parts of the Study and Paper pages: forms, lists, progress and results."""

@@ -1,4 +1,4 @@
-"""The visitor's studies on this server, running and finished."""
+"""List the visitor's running and finished studies on this server."""
 
 import time
 from collections.abc import Callable
@@ -7,14 +7,15 @@ import streamlit as st
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
-from ensviz.dashboard.server.visitor import visitor
+from ensviz.dashboard.server.visitor import visitor_id
 from ensviz.dashboard.studies import running
-from ensviz.study.folder import Folder
+from ensviz.study.storage.folder import Folder
 from ensviz.tables.wording import counted
 
 
 def show(on_screen: Folder | None, open_study: Callable[[str], None]) -> None:
-    folders = running.background().studies(visitor())
+    """Draw the list, with buttons to show, cancel and delete each study."""
+    folders = running.background().studies(visitor_id())
     if folders:
         with st.expander(f"Your studies ({len(folders)})", expanded=True):
             for folder in folders:
@@ -26,7 +27,7 @@ def _entry(folder: Folder, on_screen: bool, open_study: Callable[[str], None]) -
     study_id = folder.path.name
     status = running.background().status(study_id)
     try:
-        plan = folder.manifest().plan
+        plan = folder.read_manifest().plan
     except InputError:
         title, state = "A study that cannot be read", "Damaged"
     else:

@@ -1,4 +1,8 @@
-"""A visitor's study in the background: its link, its progress, and cancelling it."""
+"""Start, follow, cancel and delete a visitor's background studies.
+
+A `link` argument names the URL parameter that holds the study's id: "study" on the Study page, and
+"rerun" on the Paper page.
+"""
 
 import os
 import threading
@@ -12,38 +16,43 @@ import streamlit as st
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
+from ensviz._utils.files import expanded
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.visitor import visitor
+from ensviz.dashboard.server.visitor import visitor_id
 from ensviz.dashboard.studies.links import LINKS
-from ensviz.study.background import Background, Job
-from ensviz.study.folder import Folder, expanded
+from ensviz.study.background import Job, StudyQueue
 from ensviz.study.results import Study
-from ensviz.study.workers import Workers
+from ensviz.study.running.workers import Workers
+from ensviz.study.storage.folder import Folder
 from ensviz.tables.wording import counted
 
 _SECONDS_BETWEEN_DRAWS = 3
-_making = threading.Lock()
+_creation_lock = threading.Lock()
 
 
-def background() -> Background:
-    with _making:
+def background() -> StudyQueue:
+    """Return the server's queue of background studies, creating it on first use."""
+    with _creation_lock:
         return _background(server.policy.classroom)
 
 
 @cache
-def _background(classroom: bool) -> Background:
+def _background(classroom: bool) -> StudyQueue:
     if classroom:
         scratch = TemporaryDirectory(prefix="ensviz-", ignore_cleanup_errors=True)
         root = server.on_stop.enter_context(scratch)
-        studies = Background(Path(root), Workers(jobs=1), server.policy.studies)
+        studies = StudyQueue(Path(root), Workers(jobs=1), server.policy.studies)
     else:
         root = os.environ.get("ENSVIZ_STUDIES") or "~/.ensviz/studies"
-        studies = Background(expanded(Path(root)), Workers())
+        studies = StudyQueue(expanded(Path(root)), Workers())
     return server.on_stop.enter_context(closing(studies))
 
 
 def current(link: str) -> Folder | None:
-    """The study in the URL's parameter `link`, or the one that was there before changing page."""
+    """Return the folder of the study that the page has open, or None.
+
+    That is the study in the URL, or else the one that was open before the visitor changed page.
+    """
     study_id = LINKS[link].sync().flat()[link]
     if not study_id:
         return None
@@ -56,43 +65,52 @@ def current(link: str) -> Folder | None:
 
 
 def start(link: str, job: Job, study_id: str = "", done: Study | None = None) -> None:
+    """Start `job` in the background and open its study. Raise InputError if it is over a limit.
+
+    With `study_id`, the job adds to that stored study. With `done`, a new study starts from those
+    results.
+    """
     for dataset in job.datasets:
         server.policy.check(job.plan.experiment(), dataset)
-    started = background().start(job, visitor(), study_id, done)
+    started = background().start(job, visitor_id(), study_id, done)
     if started != study_id:
         follow(link, started)
 
 
 def follow(link: str, study_id: str) -> None:
-    """Another study has a size and methods of its own, so the view starts afresh."""
+    """Open another study, and reset the page's other settings, which belonged to the last one."""
     state = LINKS[link]
     state.change(**state.kind.start().flat() | {link: study_id})
     state.sync()
 
 
 def leave(link: str) -> None:
+    """Close the open study. It keeps running."""
     follow(link, "")
 
 
-def is_mine(folder: Folder) -> bool:
-    return background().owns(visitor(), folder.path.name)
+def is_owned_by_visitor(folder: Folder) -> bool:
+    """Return whether the study in `folder` belongs to the current visitor."""
+    return background().owns(visitor_id(), folder.path.name)
 
 
 def cancel(study_id: str) -> None:
+    """Stop one of the visitor's studies, keeping the trials that it has finished."""
     with suppress(InputError):  # it has been deleted in another tab
-        background().cancel(study_id, visitor())
+        background().cancel(study_id, visitor_id())
 
 
 def delete(study_id: str) -> None:
+    """Delete one of the visitor's studies, and close it on any page that has it open."""
     with suppress(InputError):
-        background().delete(study_id, visitor())
+        background().delete(study_id, visitor_id())
     for link, state in LINKS.items():
         if state.view.flat()[link] == study_id:
             state.change(**{link: ""})
 
 
-def watch(folder: Folder) -> bool:
-    """Show the study's progress, and redraw the page as it fills in. False once it has ended."""
+def show_progress(folder: Folder) -> bool:
+    """Show the study's progress, rerun as results arrive, and return whether it is still active."""
     status = background().status(folder.path.name)
     if status.active:
         _progress(folder, folder.revision(), time.monotonic())
@@ -114,5 +132,5 @@ def _progress(folder: Folder, drawn: object, drawn_at: float) -> None:
         share, text = status.progress.done / status.progress.total, str(status.progress)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(share, text)
-        if is_mine(folder):
+        if is_owned_by_visitor(folder):
             st.button("Cancel", on_click=cancel, args=(folder.path.name,))

@@ -1,4 +1,4 @@
-"""The Study page's controls: describe a study to run, or open a finished one."""
+"""Draw the Study page's forms, which describe a study to run or open a finished one."""
 
 import hashlib
 from collections.abc import Hashable, Mapping
@@ -13,19 +13,19 @@ from ensviz._utils.errors import InputError
 from ensviz.dashboard import state, widgets
 from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.visitor import among_strangers
-from ensviz.ensembles import KINDS, LEARNERS
+from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.experiment import Experiment, View
-from ensviz.experiment.links import UPLOAD
+from ensviz.experiment.viewing.links import UPLOAD
 from ensviz.pruning import all_methods
-from ensviz.study.archive import unpack
 from ensviz.study.background import Job
-from ensviz.study.folder import open_study
 from ensviz.study.plan import SETTINGS, Plan
 from ensviz.study.results import Study
+from ensviz.study.storage.archive import unpack
+from ensviz.study.storage.folder import open_study
 from ensviz.tables import Dataset, catalogue, shared_dataset
+from ensviz.training import KINDS, LEARNERS
 
-_FIRST = {
+_DEFAULTS = {
     "data": ["autos", "balance-scale", "glass", "lymph", "sonar", "tae", "vehicle", "wine"],
     "methods": ["eigcons", "oo", "epic", "cs-omp"],
     "trials": 3,
@@ -34,23 +34,34 @@ _FIRST = {
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
-    key: Hashable  # equal for equal contents: what its figures are cached under
+class OpenedStudy:
+    """A study that is open on the page, with the key under which its figures are cached."""
+
+    key: Hashable  # two studies have the same key only if they have the same contents
     study: Study
 
 
 def form(on_screen: Plan | None) -> Job:
-    """The job that the controls describe. They start from the study on screen."""
+    """Draw the form and return the job that it describes. It starts from the open study's plan."""
     if st.session_state.get("studies/shown", "") != on_screen:
-        before = st.session_state.get("studies/form", _FIRST)
+        before = st.session_state.get("studies/form", _DEFAULTS)
         st.session_state["studies/shown"] = on_screen
         st.session_state["studies/form"] = dict(_values(on_screen) if on_screen else before)
     asked: dict[str, Any] = st.session_state["studies/form"]
+    asked.update(st.session_state.pop("studies/carried", {}))
     _controls(asked)
     datasets = [_dataset(name) for name in asked["data"]]
     view = View.of(**{name: asked[name] for name in (*SETTINGS, "methods", "ratio", "metric")})
     data = [(each, asked["trials"]) for each in datasets]
     return Job(Plan.of(view.experiment, data, view.ratio, view.metric), datasets)
+
+
+def start_from(view: View) -> None:
+    """Have the form show the main screen's data and settings when it is next drawn."""
+    settings = view.flat()
+    lists = {"data": [settings["data"]], "methods": list(settings["methods"])}
+    carried = {name: settings[name] for name in (*SETTINGS, "metric")}
+    st.session_state["studies/carried"] = carried | lists | {"ratio": float(view.ratio)}
 
 
 def _values(plan: Plan) -> dict[str, Any]:
@@ -108,12 +119,12 @@ def _controls(asked: dict[str, Any]) -> None:
 
 
 def _dataset(name: str) -> Dataset:
-    upload = state.upload()
-    return upload if upload is not None and name == UPLOAD else shared_dataset(name)
+    own = state.user_datasets()
+    return own[name][0] if name in own else shared_dataset(name)
 
 
-def continued(plan: Plan, trials: int) -> Job:
-    """The job that takes a stored plan up to `trials`, on the data and methods of today."""
+def extension_job(plan: Plan, trials: int) -> Job:
+    """Return the job that extends a stored plan to `trials`, with the current data and methods."""
     datasets = [_stored_dataset(each.name, each.fingerprint) for each in plan.data]
     data = [(each, trials) for each in datasets]
     return Job(Plan.of(plan.experiment(), data, plan.ratio, plan.metric), datasets)
@@ -128,9 +139,9 @@ def _stored_dataset(name: str, fingerprint: str) -> Dataset:
     return shared_dataset(name)
 
 
-def open_finished() -> Opened | None:
-    """The form, and the study once it is submitted."""
-    shared = among_strangers()
+def open_finished() -> OpenedStudy | None:
+    """Draw the form for opening a finished study, and return that study once it is submitted."""
+    shared = is_remotely_reachable()
     with st.form("open-study", clear_on_submit=True, border=False):
         path = "" if shared else st.text_input("Its folder on this computer").strip()
         label = "Its study.zip" if shared else "Or its study.zip"
@@ -141,13 +152,13 @@ def open_finished() -> Opened | None:
         return _uploaded(file.getvalue(), file.name)
     if not path:
         raise InputError("Choose a study to open.")
-    # A new key each time, since the folder may have changed.
-    return Opened(object(), open_study(Path(path)))
+    # Use a new key each time, since the folder may have changed.
+    return OpenedStudy(object(), open_study(Path(path)))
 
 
-def _uploaded(content: bytes, name: str) -> Opened:
+def _uploaded(content: bytes, name: str) -> OpenedStudy:
     limits = server.policy.studies
     study = unpack(content, name, limits.unpacked_bytes)
     if len(study.plan.data) * len(study.plan.methods) > limits.curves:
         raise InputError(f"{name} has over {limits.curves} curves, this server's limit.")
-    return Opened(hashlib.sha256(content).digest(), study)
+    return OpenedStudy(hashlib.sha256(content).digest(), study)

@@ -1,1 +1,1 @@
-"""A data set by itself: what it is, and figures of its classes, gaps, features and rows."""
+"""Describe and draw a data set: its classes, missing values, features and rows."""

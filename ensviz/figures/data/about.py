@@ -1,4 +1,4 @@
-"""A data set in words, and the part of it that is small enough to show."""
+"""Describe a data set in words, and shorten its rows and labels for display."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,12 +12,14 @@ import pandas as pd
 from ensviz._utils.arrays import Ints
 from ensviz._utils.escape import for_plotly
 from ensviz.tables import Dataset, Entry
+from ensviz.tables.dataset import with_dates
 from ensviz.tables.wording import counted
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 1_000, 100
 
 
 def shape_text(dataset: Dataset) -> str:
+    """Return a phrase that gives the data set's numbers of rows, features and classes."""
     rows, columns = dataset.X.shape
     nominal = sum(isinstance(kind, pd.CategoricalDtype) for kind in dataset.X.dtypes)
     if dataset.holds_votes:
@@ -30,15 +32,15 @@ def shape_text(dataset: Dataset) -> str:
 
 
 def credit(entry: Entry) -> str:
-    """Whom a bundled set is owed to, and any citation that they ask for."""
+    """Return sentences that credit a bundled set's donors, with any citation that they ask for."""
     donors = entry.donors.removesuffix(".")
     origin = f"From the UCI Machine Learning Repository, with thanks to {donors}."
     return " ".join(filter(None, [origin, entry.citation, f"Our copy: {entry.source}."]))
 
 
 def preview(dataset: Dataset) -> tuple[pd.DataFrame, str]:
-    """The table's top left corner with the class first, and a sentence on how much that is."""
-    table = dataset.X.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].copy()
+    """Return the first rows and columns with the class first, and a caption that says how many."""
+    table = with_dates(dataset.X.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])
     for name in table.select_dtypes("category"):
         table[name] = table[name].cat.remove_unused_categories()
     rows, columns = dataset.X.shape
@@ -50,7 +52,7 @@ def preview(dataset: Dataset) -> tuple[pd.DataFrame, str]:
 
 
 def sample_rows(dataset: Dataset, most: int) -> Ints:
-    """Sorted row numbers: all of them, or a fixed random sample that misses no class."""
+    """Return up to `most` sorted row indices: a fixed random sample that includes every class."""
     n = len(dataset.y)
     if n <= most:
         return np.arange(n)
@@ -60,19 +62,23 @@ def sample_rows(dataset: Dataset, most: int) -> Ints:
 
 
 def named_ticks(names: Sequence[object], longest: int, most: int = 30) -> dict[str, Any]:
-    """An axis with `names` at 0, 1, 2..., or with evenly spaced ones where there are too many."""
-    places = list(range(0, len(names), -(-len(names) // most) or 1))
-    texts = short_labels([names[place] for place in places], longest)
-    return {"tickvals": places, "ticktext": texts, "ticklabeloverflow": "allow", "showgrid": False}
+    """Return the layout of an axis with `names` at 0, 1, 2 and so on.
+
+    Each name is cut to `longest` characters. If there are more than `most`, evenly spaced ones are
+    shown.
+    """
+    indices = list(range(0, len(names), -(-len(names) // most) or 1))
+    texts = short_labels([names[index] for index in indices], longest)
+    return {"tickvals": indices, "ticktext": texts, "ticklabeloverflow": "allow", "showgrid": False}
 
 
 def short_labels(labels: Sequence[object], longest: int = 22) -> list[str]:
-    """Users' words, short enough for an axis or a legend, safe in one, and still all different."""
+    """Cut labels to about `longest` characters, keep them distinct, and escape them for Plotly."""
     words = list(map(str, labels))
     ordered, cut = sorted(set(words)), {}
-    for place, word in enumerate(ordered):
+    for index, word in enumerate(ordered):
         # Its neighbours in sorted order are the words that start most like it.
-        neighbours = (each for each in ordered[max(0, place - 1) : place + 2] if each != word)
+        neighbours = (each for each in ordered[max(0, index - 1) : index + 2] if each != word)
         shared = max((sum(takewhile(bool, map(eq, word, each))) for each in neighbours), default=0)
         short = word
         if len(word) > longest and shared >= longest - 2:  # then keep the part that differs

@@ -1,4 +1,4 @@
-"""Class balance and missing values, counted over every row."""
+"""Draw a data set's class balance and its missing values, counted over every row."""
 
 import numpy as np
 
@@ -9,23 +9,25 @@ from ensviz.figures.style import CLASS_COLOURS, MUTED, figure, message
 from ensviz.tables import Dataset
 from ensviz.tables.wording import counted
 
-_HEIGHT = 290
-_MAX_GAPPY = 10
+_HEIGHT_PX = 290
+_MAX_COLUMNS = 10
 
 
 def class_colour(code: int) -> str:
+    """Return the colour of the class with this index. The colours repeat after ten classes."""
     return CLASS_COLOURS[code % len(CLASS_COLOURS)]
 
 
 def balance_panel(dataset: Dataset) -> Panel:
+    """Return a bar chart of the number of rows in each class."""
     counts = np.bincount(dataset.codes)
-    shares, places = counts / counts.sum(), range(len(counts))
+    shares, codes = counts / counts.sum(), range(len(counts))
     bars = {
         "type": "bar",
         "y": counts,
         "customdata": shares,
         "hovertext": [for_plotly(label) for label in dataset.classes],
-        "marker": {"color": [class_colour(code) for code in places], "line": {"width": 0}},
+        "marker": {"color": [class_colour(code) for code in codes], "line": {"width": 0}},
         "hovertemplate": "%{hovertext}: %{y:,} rows (%{customdata:.1%})<extra></extra>",
         "texttemplate": "%{y:,}" if len(counts) <= len(CLASS_COLOURS) else None,
         "textposition": "outside",
@@ -37,22 +39,23 @@ def balance_panel(dataset: Dataset) -> Panel:
         margin={"b": 24},
     )
     caption = f"Always guessing the largest class would err on {1 - shares.max():.1%} of the rows."
-    return Panel("balance", chart, "Class balance", caption, span=6, height=_HEIGHT)
+    return Panel("balance", chart, "Class balance", caption, span=6, height_px=_HEIGHT_PX)
 
 
 def missing_panel(dataset: Dataset) -> Panel:
-    gaps = dataset.X.isna().to_numpy()
-    counts = gaps.sum(axis=0)
-    worst = np.argsort(-counts, kind="stable")[: min(_MAX_GAPPY, np.count_nonzero(counts))]
+    """Return a bar chart of the columns that have the most missing values."""
+    missing = dataset.X.isna().to_numpy()
+    counts = missing.sum(axis=0)
+    worst = np.argsort(-counts, kind="stable")[: min(_MAX_COLUMNS, np.count_nonzero(counts))]
     if not len(worst):
         hidden = {"visible": False}
         chart = figure([], annotations=[message("No value is missing")], xaxis=hidden, yaxis=hidden)
-        return Panel("missing", chart, "Missing values", span=6, height=_HEIGHT)
+        return Panel("missing", chart, "Missing values", span=6, height_px=_HEIGHT_PX)
     names = dataset.X.columns[worst]
     bars = {
         "type": "bar",
         "orientation": "h",
-        "x": counts[worst] / len(gaps),
+        "x": counts[worst] / len(missing),
         "customdata": counts[worst],
         "hovertext": [for_plotly(name) for name in names],
         "marker": {"color": MUTED, "line": {"width": 0}},
@@ -64,8 +67,8 @@ def missing_panel(dataset: Dataset) -> Panel:
         yaxis=named_ticks(list(names), 22)
         | {"range": [max(len(worst), 5) - 0.5, -0.5], "ticklabelstandoff": 4},
     )
-    columns, rows = int((counts > 0).sum()), int(gaps.any(axis=1).sum())
+    columns, rows = int((counts > 0).sum()), int(missing.any(axis=1).sum())
     caption = f"Gaps in {counted(columns, 'column')} and {counted(rows, 'row')}."
     if columns > len(worst):
         caption += f" The {len(worst)} columns with the most are shown."
-    return Panel("missing", chart, "Missing values", caption, span=6, height=_HEIGHT)
+    return Panel("missing", chart, "Missing values", caption, span=6, height_px=_HEIGHT_PX)

@@ -1,4 +1,4 @@
-"""How each feature is distributed in each class."""
+"""Draw how each feature is distributed in each class."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,14 +23,15 @@ _MAX_BINS, _MAX_CATEGORIES = 20, 12
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """One column, cut into ranges of equal width or into its commonest values."""
+    """One column, binned into ranges of equal width or into its most common values."""
 
     codes: Ints  # (rows,) -1 where the value is missing
     names: list[str]
-    centres: Floats | None  # of the ranges
+    centres: Floats | None  # the ranges' midpoints, or None if the bins are single values
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> Self:
+        """Bin a column: by value if it is categorical or has few values, and otherwise by range."""
         values = column.array
         if isinstance(values, pd.Categorical):
             return cls._commonest(values.codes, values.categories)
@@ -57,7 +58,7 @@ class Bins:
         return cls(place[codes], [*map(str, labels[top]), rest], None)
 
     def counts(self, classes: Ints, n_classes: int) -> Ints:
-        """(classes, bins) how many rows fall in each."""
+        """Return a (classes, bins) array of how many rows of each class fall in each bin."""
         known, width = self.codes >= 0, len(self.names)
         cells = classes[known] * width + self.codes[known]
         return np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
@@ -72,11 +73,12 @@ def _edges(distinct: Floats) -> Floats:
     return np.arange(low - 0.5, high + width, width)
 
 
-def most_telling(dataset: Dataset) -> list[str]:
-    """The columns, by how strongly each goes with the class on a sample of the rows.
+def rank_features(dataset: Dataset) -> list[str]:
+    """Return the column names, ordered by their association with the class, strongest first.
 
-    The score is Pearson's chi-squared less its degrees of freedom, which is what chance alone
-    would give, so that a column gains nothing from having many bins. It only orders the charts.
+    The score is Pearson's chi-squared on a sample of the rows, less its degrees of freedom. That is
+    what chance alone would give, so a column gains nothing from having many bins. The score only
+    orders the charts.
     """
     rows = sample_rows(dataset, _ROWS_TO_RANK)
     classes, scores = dataset.codes[rows], []
@@ -84,14 +86,14 @@ def most_telling(dataset: Dataset) -> list[str]:
         checkpoint(place / dataset.X.shape[1])
         table = Bins.of(column).counts(classes, len(dataset.classes))
         table = table[table.any(axis=1)][:, table.any(axis=0)]
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(1, table.sum())
-        freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-        scores.append(freedom - ((table - expected) ** 2 / expected).sum())
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(1, int(table.sum()))
+        degrees_of_freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+        scores.append(degrees_of_freedom - ((table - expected) ** 2 / expected).sum())
     return list(dataset.X.columns[np.argsort(scores, kind="stable")])
 
 
 def distribution_panels(dataset: Dataset, names: Sequence[str]) -> list[Panel]:
-    """A chart a column, over every row: stacked bars, or a grid where colours would run out."""
+    """Return one chart per named column: stacked bars, or a heat map if there are many classes."""
     stacked = len(dataset.classes) <= len(CLASS_COLOURS)
     panels = []
     for place, name in enumerate(names):
@@ -107,10 +109,10 @@ def distribution_panels(dataset: Dataset, names: Sequence[str]) -> list[Panel]:
         if not counts.any():
             traces, layout = [], {"annotations": [message("Every value is missing")]}
         chart = figure(traces, xaxis=axis | {"showgrid": False}, margin={"b": 24}, **layout)
-        gaps = np.count_nonzero(bins.codes < 0)
-        caption = f"{gaps:,} missing, and not drawn." if gaps else ""
+        n_missing = np.count_nonzero(bins.codes < 0)
+        caption = f"{n_missing:,} missing, and not drawn." if n_missing else ""
         height = 280 if stacked else 380
-        panels.append(Panel(f"feature-{place}", chart, name, caption, span=4, height=height))
+        panels.append(Panel(f"feature-{place}", chart, name, caption, span=4, height_px=height))
     return panels
 
 
@@ -158,6 +160,7 @@ def _grid(dataset: Dataset, counts: Ints, x: Sequence[float], hover: list[str]) 
 
 
 def how_to_read(dataset: Dataset) -> str:
+    """Return the caption that explains this data set's `distribution_panels`."""
     if len(dataset.classes) <= len(CLASS_COLOURS):
         return "The classes are stacked. A bar of one colour is a range that settles the class."
     return "A line is a class, and the colour is stronger where more of its rows lie."

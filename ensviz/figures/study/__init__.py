@@ -1,1 +1,1 @@
-"""A study's summary -> figures: one file a figure."""
+"""Turn a study's summary into figures, with one module per figure."""

@@ -1,4 +1,4 @@
-"""Mean score against size, in small multiples, under one slider."""
+"""Draw the mean score against the ensemble's size, with one small chart per data set."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -9,39 +9,44 @@ import numpy as np
 from ensviz._utils.escape import for_plotly
 from ensviz._utils.progress import checkpoint
 from ensviz.figures.scene import Panel, Readout, Scene, Slider
-from ensviz.figures.study.looks import Look, better, look, score_format
+from ensviz.figures.study.method_styles import (
+    MethodStyle,
+    better_direction,
+    method_style,
+    score_format,
+)
 from ensviz.figures.style import HIGHLIGHT, LEGEND_ON_TOP, faded, figure, padded
-from ensviz.study.plan import WHOLE
-from ensviz.study.summary import MeanCurve, Summary, mean_curve
-from ensviz.study.tables import keeping, metric_name, score_text
+from ensviz.study.analysis.summary import MeanCurve, Summary, mean_curve
+from ensviz.study.analysis.tables import metric_name, score_text, size_text
+from ensviz.study.plan import BASELINES
 
-_A_PANEL = 12  # data sets
+_DATA_SETS_PER_PANEL = 12
 _ROW_PIXELS = 215
-_GAP = 0.05  # between columns, of the width
+_GAP = 0.05  # between columns, as a fraction of the width
 _WITH_SIZE = " with %{x:.1~f} members"
-_FIRST_SHOWN = 0.05  # smaller shares may be off the top of a chart
+_FIRST_SHOWN = 0.05  # scores at smaller ratios may lie outside the y range
 _MARKERS = 5  # on a line, so that colour is not the only cue
 
 
 def curves_scene(summary: Summary) -> Scene:
-    """Above the charts are the means over the data sets, at the slider's size."""
+    """Return the charts under one slider, whose read-outs are the means over the data sets."""
     plan, names = summary.study.plan, list(summary.study.records)
     sizes = range(1, plan.members + 1)
     columns = len(names) if len(names) < 3 else 3 if len(names) in (3, 5, 6, 9) else 4
     panels = [
-        _panel(summary, names[start : start + _A_PANEL], columns, f"curves-{start}")
-        for start in range(0, len(names), _A_PANEL)
+        _panel(summary, names[start : start + _DATA_SETS_PER_PANEL], columns, f"curves-{start}")
+        for start in range(0, len(names), _DATA_SETS_PER_PANEL)
     ]
     readouts = [
         Readout(
             label,
-            look(plan, name).colour,
+            method_style(plan, name).colour,
             [score_text(e, summary.metric) for e in summary.mean_scores(name)],
         )
         for name, label in summary.labels.items()
         if name in summary.scores
     ]
-    slider = Slider("Keep", sizes, [keeping(size, plan.members) for size in sizes])
+    slider = Slider("Keep", sizes, [size_text(size, plan.members) for size in sizes])
     return Scene(panels, slider, readouts=readouts, meta={"trials": summary.study.done})
 
 
@@ -95,22 +100,23 @@ def _panel(summary: Summary, names: Sequence[str], columns: int, panel_id: str) 
         panel_id,
         figure(traces, legend=LEGEND_ON_TOP, margin={"l": 62, "b": 26}, **layout),
         f"Mean {metric_name(summary)} against size",
-        f"{better(summary.metric)} is better. A band is one standard error over trials, and sparse "
-        "methods stand at their real size. Under the slider are means over the data sets.",
-        height=pixels + 110,
+        f"{better_direction(summary.metric)} is better. A band is one standard error over trials, "
+        "and sparse methods stand at their real size. Under the slider are means over the data "
+        "sets.",
+        height_px=pixels + 110,
         frames=frames,
     )
 
 
 def _traces(summary: Summary, name: str) -> tuple[list[dict[str, Any]], list[float]]:
-    """One data set's traces, and the range of scores that is worth showing."""
+    """Return one data set's traces, and the range of scores to show."""
     plan, record = summary.study.plan, summary.study.records[name]
     own_size = {each.id for each in plan.methods if each.own_size}
     traces, shown, hover = [], [], f"%{{y:{score_format(summary.metric)}}}"
     checkpoint()
     for method in filter(record.has, plan.labels):
-        style = look(plan, method)
-        if method in WHOLE:
+        style = method_style(plan, method)
+        if method in BASELINES:
             score = record.scores(method, plan.members, summary.metric).mean()
             flat = {"x": [0, plan.members], "y": [score, score], "mode": "lines"}
             drawn = [flat | _named(style, hover, 1.2)]
@@ -123,10 +129,10 @@ def _traces(summary: Summary, name: str) -> tuple[list[dict[str, Any]], list[flo
             ]
             shown.append(summary.sign * (summary.sign * curve.score - curve.band).min())
         traces += [trace | {"type": "scatter", "legendgroup": method} for trace in drawn]
-    return traces, padded(min(shown), max(shown), least=0.002)
+    return traces, padded(min(shown), max(shown), min_padding=0.002)
 
 
-def _named(style: Look, hover: str, width: float) -> dict[str, Any]:
+def _named(style: MethodStyle, hover: str, width: float) -> dict[str, Any]:
     return {
         "name": style.name,
         "line": {"color": style.colour, "dash": style.dash, "width": width},
@@ -134,13 +140,13 @@ def _named(style: Look, hover: str, width: float) -> dict[str, Any]:
     }
 
 
-def _point(curve: MeanCurve, style: Look, hover: str) -> list[dict[str, Any]]:
+def _point(curve: MeanCurve, style: MethodStyle, hover: str) -> list[dict[str, Any]]:
     bar = {"array": curve.band[:1], "color": style.colour, "thickness": 1, "width": 0}
     point = {"x": curve.kept[:1], "y": curve.score[:1], "error_y": bar, "mode": "markers"}
     return [point | _named(style, hover, 0) | {"marker": style.marker(12)}]
 
 
-def _line(curve: MeanCurve, style: Look, hover: str) -> list[dict[str, Any]]:
+def _line(curve: MeanCurve, style: MethodStyle, hover: str) -> list[dict[str, Any]]:
     x, y, band = (each.astype(np.float32) for each in (curve.kept, curve.score, curve.band))
     outline = {
         "x": np.concatenate([x, x[::-1]]),

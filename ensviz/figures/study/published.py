@@ -1,4 +1,4 @@
-"""Our results against the published ones: a point a data set."""
+"""Draw our results against the EigCons paper's, with one point per data set and method."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ensviz.figures.scene import Panel, Scene
-from ensviz.figures.study.looks import look
+from ensviz.figures.study.method_styles import method_style
 from ensviz.figures.style import LEGEND_ON_TOP, MUTED, figure, padded
-from ensviz.study.paper.comparison import Comparison
+from ensviz.study.papers.eigcons.comparison import Comparison
 from ensviz.study.plan import FULL, Plan
 
 
 def agreement_scene(comparison: Comparison) -> Scene:
-    plan, ours, theirs = comparison.plain.study.plan, comparison.ours, comparison.theirs
+    """Return scatter plots of our errors and our gains from pruning against the published ones."""
+    plan, ours, theirs = comparison.plain.study.plan, comparison.ours, comparison.published_errors
     gains = [-errors.sub(errors[FULL], axis=0) for errors in (theirs, ours)]
     errors = Panel(
         "errors",
@@ -21,7 +22,7 @@ def agreement_scene(comparison: Comparison) -> Scene:
         "Error: ours against the paper's",
         "On the diagonal we match the paper. Below it our error is lower.",
         span=6,
-        height=430,
+        height_px=430,
     )
     gain = Panel(
         "gains",
@@ -29,7 +30,7 @@ def agreement_scene(comparison: Comparison) -> Scene:
         "What pruning gains over the full ensemble",
         "Above zero pruning helps us. Below the diagonal it helps less than published.",
         span=6,
-        height=430,
+        height_px=430,
     )
     return Scene([errors, gain])
 
@@ -46,9 +47,9 @@ def _scatter(
             "x": x[method].tolist(),
             "y": y[method].tolist(),
             "text": list(x.index),
-            "name": look(plan, method).name,
+            "name": method_style(plan, method).name,
             "mode": "markers",
-            "marker": look(plan, method).marker(8) | {"opacity": 0.8},
+            "marker": method_style(plan, method).marker(8) | {"opacity": 0.8},
             "hovertemplate": "%{text}: published %{x:.2f}, ours %{y:.2f}<extra></extra>",
         }
         for method in methods

@@ -1,19 +1,20 @@
-"""The critical-difference diagram (Demšar 2006)."""
+"""Draw the critical-difference diagram of the methods' mean ranks (Demšar 2006)."""
 
 from math import ceil
 from typing import Any
 
 from ensviz.figures.scene import Panel
-from ensviz.figures.study.looks import look
+from ensviz.figures.study.method_styles import method_style
 from ensviz.figures.style import INK, MUTED, figure, message
-from ensviz.study.statistics import Ranking
-from ensviz.study.summary import Summary
-from ensviz.study.tables import ranking_note
+from ensviz.study.analysis.statistics import Ranking
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.analysis.tables import ranking_note
 
 _BAR_STEP = 0.45  # between the bars, in lines of text
 
 
 def ranks_panel(summary: Summary) -> Panel:
+    """Return the diagram, or a message that says why the study's methods cannot be ranked."""
     ranking, title = summary.ranking, "Critical-difference diagram"
     if ranking is None:
         hidden, why = {"visible": False}, message(ranking_note(summary))
@@ -48,14 +49,14 @@ def ranks_panel(summary: Summary) -> Panel:
         title,
         "A thick bar joins methods that Wilcoxon's test, with Holm's correction over all pairs, "
         f"cannot tell apart. {ranking_note(summary)}",
-        height=150 + 34 * depth,
+        height_px=150 + 34 * depth,
     )
 
 
 def _leader(summary: Summary, ranking: Ranking, place: int, first_line: float) -> dict[str, Any]:
-    """From a method's rank on the axis, down and out to its name."""
+    """Return the line from a method's rank on the axis, down and out to its name."""
     k, rank = len(ranking.names), float(ranking.ranks[place])
-    style, left = look(summary.study.plan, ranking.names[place]), place < k / 2
+    style, left = method_style(summary.study.plan, ranking.names[place]), place < k / 2
     line, edge = first_line + (place if left else k - 1 - place), 0.95 if left else k + 0.05
     return _stroke([rank, rank, edge], [0, line, line], style.colour, 1.8) | {
         "mode": "lines+markers+text",

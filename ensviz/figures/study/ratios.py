@@ -1,22 +1,23 @@
-"""The best ratio on each data set."""
+"""Draw the best pruning ratio of each method on each data set."""
 
 from collections.abc import Sequence
 
 from ensviz._utils.escape import for_plotly
 from ensviz.figures.scene import Panel
-from ensviz.figures.study.looks import look, score_format
+from ensviz.figures.study.method_styles import method_style, score_format
 from ensviz.figures.style import GRID, HIGHLIGHT, LEGEND_ON_TOP, faded, figure
-from ensviz.study.paper.published import ADVISED_RATIOS
-from ensviz.study.summary import Summary
-from ensviz.study.tables import BEST_NOTE
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.analysis.tables import BEST_NOTE
+from ensviz.study.papers.eigcons.published import ADVISED_RATIOS
 
 
 def ratios_panel(summary: Summary, methods: Sequence[str] | None = None) -> Panel:
+    """Return a dot plot of the best ratios, with bars over the ratios that score nearly as well."""
     plan, names, best = summary.study.plan, list(summary.study.records), summary.best
     methods = list(dict.fromkeys(best["method"])) if methods is None else methods
     traces = []
     for index, method in enumerate(methods):
-        rows, style = best[best["method"] == method], look(plan, method)
+        rows, style = best[best["method"] == method], method_style(plan, method)
         near = {
             "array": ((rows["near_to"] - rows["size"]) / plan.members).tolist(),
             "arrayminus": ((rows["size"] - rows["near_from"]) / plan.members).tolist(),
@@ -61,5 +62,5 @@ def ratios_panel(summary: Summary, methods: Sequence[str] | None = None) -> Pane
         ),
         "The best ratio on each data set",
         BEST_NOTE,
-        height=170 + len(names) * (10 + 9 * len(methods)),
+        height_px=170 + len(names) * (10 + 9 * len(methods)),
     )

@@ -1,4 +1,7 @@
-"""The browser's half of a scene, for the dashboard and for offline reports alike."""
+"""Provide the JavaScript and CSS that show a scene, in the dashboard and in offline reports.
+
+Start reading at viewer.js, which combines a slider (slider.js) with charts (panel.js).
+"""
 
 import re
 from functools import cache
@@ -11,19 +14,23 @@ _MODULES = ("frames.js", "internals.js", "painter.js", "panel.js", "slider.js", 
 
 @cache
 def script(start: str) -> str:
-    """The modules and the code that `start`s them, as one, since inline code cannot import."""
+    """Return the viewer's modules and then the code `start` as one script.
+
+    Their import lines are removed, because an inline script cannot import files.
+    """
     sources = (files(__name__).joinpath(name).read_text("utf-8") for name in _MODULES)
     return re.sub(r"^import .*\n", "", "\n".join([*sources, start]), flags=re.MULTILINE)
 
 
 def plotly_file() -> bytes:
-    """Plotly's script under V8's documented compile hint, which other browsers take for a comment.
+    """Return plotly.js, with a hint that makes Chromium compile it while it downloads.
 
-    Chromium then compiles it on another thread while it arrives.
+    The hint is documented by V8. Other browsers take it for a comment.
     """
     return f"//# allFunctionsCalledOnLoad\n{get_plotlyjs()}".encode()
 
 
 @cache
 def stylesheet() -> str:
+    """Return the viewer's CSS."""
     return files(__name__).joinpath("viewer.css").read_text("utf-8")

@@ -1,4 +1,5 @@
-// From a packed scene to the figure at one step. Look-ups only: Python has done the arithmetic.
+// Unpacks a scene and assembles a panel's figure at one step of the slider. Python has computed
+// every number, so this only looks them up. Two small DOM helpers come last.
 
 const ARRAY_TYPES = {
   f4: Float32Array,
@@ -23,7 +24,10 @@ function unpackArray({ dtype, bdata, shape }) {
   return Array.from({ length: rows }, (_, row) => flat.subarray(row * width, (row + 1) * width));
 }
 
-/** Read a scene in the colours of `look` ({ink, paper, scale}), or else for white paper. */
+/**
+ * Parse a scene's JSON and apply the colours and scale of `look` ({ink, paper, scale}). With no
+ * `look`, the scene is for white paper.
+ */
 export function unpack(text, look = {}) {
   const scene = JSON.parse(text);
   const scale = look.scale ?? 1;
@@ -43,6 +47,7 @@ export function unpack(text, look = {}) {
   return revive(scene, "");
 }
 
+/** Return a trace's points from the panel's cloud, as `Cloud.points` does in scene.py. */
 function cloudPoints({ pairs, errors }, { weights, kept_only: keptOnly }) {
   const rows = [];
   const customdata = [];
@@ -57,7 +62,7 @@ function cloudPoints({ pairs, errors }, { weights, kept_only: keptOnly }) {
   return { x: pick(pairs.kappa), y: pick(pairs.error), customdata };
 }
 
-/** Set a dotted path, copying each container on the way, so that the scene stays as it came. */
+/** Set the value at a dotted path, copying each container on the way to leave the scene intact. */
 export function setPath(root, path, value) {
   const parts = path.split(".");
   const last = parts.pop();
@@ -69,7 +74,10 @@ export function setPath(root, path, value) {
   target[last] = value;
 }
 
-/** A fresh figure for Plotly to own. Unchanged arrays are shared, which tells it to skip them. */
+/**
+ * Return a panel's figure at one step, as a new object that Plotly may change. Unchanged arrays are
+ * shared, which tells Plotly to skip them.
+ */
 export function figureAt(panel, step) {
   const { template, ...layout } = panel.figure.layout;
   const figure = {
@@ -85,12 +93,13 @@ export function figureAt(panel, step) {
   return figure;
 }
 
-/** The same figure without WebGL: for vector files, and for browsers that lack it. */
+/** Switch the figure's WebGL traces to SVG, for vector files and for browsers without WebGL. */
 export function withoutWebGl(figure) {
   for (const trace of figure.data) if (trace.type === "scattergl") trace.type = "scatter";
   return figure;
 }
 
+/** Create an element, append it to `parent`, and return it. */
 export function element(tag, className, parent, text = "") {
   const made = document.createElement(tag);
   made.className = className;
@@ -99,7 +108,7 @@ export function element(tag, className, parent, text = "") {
   return made;
 }
 
-/** Set plain text, in which each term of `glossary` explains itself on hover. */
+/** Set a node's text, and give each term of `glossary` in it a tooltip. */
 export function write(node, text, glossary) {
   if (node.textContent === text) return;
   const terms = Object.keys(glossary);

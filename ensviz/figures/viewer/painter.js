@@ -7,7 +7,7 @@ import { addCanvas, hideTrace, plotArea } from "./internals.js";
 
 const FULL_TURN = 2 * Math.PI;
 
-/** Whether two frames differ in nothing but text beside the chart, and what is painted. */
+/** Return whether frames `a` and `b` differ only in the title, the caption and painted items. */
 export function differOnlyInPaint(panel, a, b) {
   const { data, layout } = panel.figure;
   const isPainted = (path) => {
@@ -24,13 +24,15 @@ function isCursor(panel, shape) {
   return panel.painted.includes(shape?.name);
 }
 
+/** Paints the traces and lines that a panel lists in `painted`, for one plot. */
 export class Painter {
   constructor(plot) {
     this.plot = plot;
     this.layers = [];
+    this.items = [];
   }
 
-  /** Take what `panel` wants painted out of `figure`, and leave stand-ins for Plotly. */
+  /** Move the items to be painted out of `figure`, and leave invisible stand-ins for Plotly. */
   take(panel, figure) {
     this.items = [];
     for (const [index, trace] of figure.data.entries()) {
@@ -45,7 +47,10 @@ export class Painter {
     }
   }
 
-  /** A canvas an item, so that the cloud of all pairs is not painted again at every step. */
+  /**
+   * Paint each changed item on its own canvas, so that all the pairs are not repainted at each
+   * step.
+   */
   paint() {
     while (this.layers.length > this.items.length) this.layers.pop().canvas.remove();
     const area = plotArea(this.plot);
@@ -84,7 +89,7 @@ function paintCursor(context, { x0, line, opacity }, area) {
   context.fillRect(area.x(x0) - line.width / 2, 0, line.width, area.box[3]);
 }
 
-/** Circles of one colour, filled or open, of one size or sized by area as Plotly does it. */
+/** Paint filled or open circles of one colour, at one size or sized by area as Plotly does. */
 function paintDots(context, { x, y, marker }, area) {
   const open = marker.symbol === "circle-open";
   const edge = open ? { color: marker.color, width: 1 } : marker.line;

@@ -1,4 +1,4 @@
-// One chart with its title and caption, redrawn in place by Plotly.react.
+// Shows one panel of a scene: a chart with its title and caption, redrawn in place by Plotly.react.
 import { element, figureAt, setPath, unpack, withoutWebGl, write } from "./frames.js";
 import { purge, showClickable } from "./internals.js";
 import { differOnlyInPaint, Painter } from "./painter.js";
@@ -15,7 +15,8 @@ const TOUCH = window.matchMedia("(pointer: coarse)").matches;
 const NARROW = 560;
 const TITLE_HEIGHT = 30;
 const LEGEND_ROW = 23;
-// A saved picture cannot load the page's font. Text measured in that and drawn in another is cut off.
+// A saved picture cannot load the page's font, and text is cut off if it is measured in one font
+// and drawn in another.
 const PICTURE_FONT = "Helvetica, Arial, sans-serif";
 const LEGEND_ON_TOP = { orientation: "h", x: 0, xanchor: "left", y: 1, yanchor: "bottom" };
 let webGlWorks;
@@ -37,7 +38,7 @@ export class PanelView {
     this.title = element("span", "ev-title", head);
     this.options = element("span", "ev-options", head);
     this.all = element("button", "ev-tool ev-reset", head, "Show all");
-    this.all.onclick = () => viewer.setZoom(this.zoomKey, this.panel.whole);
+    this.all.onclick = () => viewer.setZoom(this.zoomKey, this.panel.full_ranges);
     this.reset = element("button", "ev-tool ev-reset", head, "Reset zoom");
     this.reset.onclick = () => viewer.setZoom(this.zoomKey, null);
     this.saves = ["svg", "png"].map((format) => {
@@ -53,21 +54,22 @@ export class PanelView {
   }
 
   get zoomKey() {
-    return this.panel.axes || `${this.viewer.sceneId}/${this.panel.id}`;
+    return this.panel.zoom_group || `${this.viewer.sceneId}/${this.panel.id}`;
   }
 
+  /** Switch to a panel of a newly loaded scene. The next `draw` shows it. */
   use(panel) {
     this.panel = panel;
     this.root.dataset.panel = panel.id;
     this.root.style.setProperty("--span", panel.span);
-    this.root.style.setProperty("--rows", panel.rows);
-    this.root.style.setProperty("--min-width", `${panel.min_width}px`);
+    this.root.style.setProperty("--rows", panel.row_span);
+    this.root.style.setProperty("--min-width", `${panel.min_width_px}px`);
     this.root.style.setProperty(
       "--height",
-      panel.height > 10 ? `${panel.height}px` : `calc(var(--screen) * ${panel.height})`,
+      panel.height_px ? `${panel.height_px}px` : `calc(var(--screen) * ${panel.height_fraction})`,
     );
-    this.root.style.setProperty("--tallest", panel.tallest || "");
-    this.root.classList.toggle("ev-picture", Boolean(panel.tallest));
+    this.root.style.setProperty("--max-aspect-ratio", panel.max_aspect_ratio || "");
+    this.root.classList.toggle("ev-picture", Boolean(panel.max_aspect_ratio));
     this.place = null;
     this.useMenu(this.viewer.send && panel.menu);
   }
@@ -82,36 +84,38 @@ export class PanelView {
     }
   }
 
-  get inSight() {
+  get inViewport() {
     const { top, bottom } = this.root.getBoundingClientRect();
     // The top of a panel is only its title.
     return bottom > 0 && top + TITLE_HEIGHT < window.innerHeight;
   }
 
-  /** True while the screen shows a later frame than Plotly holds. */
-  get behind() {
+  /** Return whether the painter has shown a later frame than the one that Plotly holds. */
+  get plotlyIsStale() {
     return this.shownFrame !== this.plotlyFrame;
   }
 
-  /** In a `hurry`, Plotly is left behind wherever painting is enough. */
-  async draw(step, hurry) {
+  /** Draw one step. While the slider is `moving`, skip Plotly if painting is enough. */
+  async draw(step, moving) {
     const zoom = this.viewer.zoom.get(this.zoomKey);
     const frame = this.panel.frameAt[step] ?? 0;
     const box = this.plot.parentElement;
     const place = () => JSON.stringify([zoom, box.clientWidth, box.clientHeight]);
-    if (place() === this.place && frame === this.shownFrame && (hurry || !this.behind)) return;
+    const unchanged = place() === this.place && frame === this.shownFrame;
+    if (unchanged && (moving || !this.plotlyIsStale)) return;
     const figure = this.zoomed(figureAt(this.panel, step));
     this.label(figure, zoom);
     this.painter.take(this.panel, figure);
     this.shownFrame = frame;
-    if (hurry && place() === this.place && differOnlyInPaint(this.panel, this.plotlyFrame, frame)) {
+    const mayPaint = moving && place() === this.place;
+    if (mayPaint && differOnlyInPaint(this.panel, this.plotlyFrame, frame)) {
       this.painter.paint();
       return;
     }
     this.root.classList.toggle("ev-wide", box.clientWidth > this.root.clientWidth + 1);
     if (this.place === null) {
       box.parentElement.scrollLeft =
-        this.panel.opens_at * box.clientWidth - this.root.clientWidth / 2;
+        this.panel.initial_scroll * box.clientWidth - this.root.clientWidth / 2;
     }
     this.place = place();
     this.plotlyFrame = frame;
@@ -147,7 +151,7 @@ export class PanelView {
       button.setAttribute("aria-label", `Save ${title} as ${button.textContent}`);
     }
     this.reset.hidden = !zoom;
-    this.all.hidden = !this.panel.whole || Boolean(zoom);
+    this.all.hidden = !this.panel.full_ranges || Boolean(zoom);
   }
 
   zoomed(figure) {
@@ -178,7 +182,7 @@ export class PanelView {
     });
   }
 
-  /** Save what is on screen, but on white paper and with its title. */
+  /** Download the chart as it is on screen, but on white paper and with its title. */
   async save(format) {
     const panel = unpack(this.viewer.text).panels.find(({ id }) => id === this.panel.id);
     const { data, layout, title } = withoutWebGl(this.zoomed(figureAt(panel, this.viewer.step)));

@@ -1,4 +1,5 @@
-// A native range input, so that keyboards and screen readers work, with play and step buttons.
+// Shows a scene's slider with its mark and its play and step buttons. It is a native range input,
+// so that keyboards and screen readers work.
 import { element } from "./frames.js";
 
 // A run of key presses is reported once, when it pauses.
@@ -8,12 +9,15 @@ export class SliderView {
   constructor(viewer, parent) {
     this.viewer = viewer;
     this.root = element("div", "ev-slider", parent);
-    this.back = this.button("back", "Step back", () => this.nudge(-1));
+    this.back = this.button("back", "Step back", () => this.goTo(viewer.step - 1));
     this.play = this.button("play", "Play", () => (this.playing ? this.stop() : this.start()));
-    this.forward = this.button("forward", "Step forward", () => this.nudge(1));
+    this.forward = this.button("forward", "Step forward", () => this.goTo(viewer.step + 1));
     this.label = element("span", "ev-slider-label", this.root);
-    this.input = element("input", "ev-range", this.root);
+    const track = element("span", "ev-track", this.root);
+    this.input = element("input", "ev-range", track);
     this.input.type = "range";
+    this.mark = element("button", "ev-mark", track);
+    this.mark.onclick = () => this.goTo(viewer.stepFor(this.slider.mark.value));
     this.text = element("span", "ev-slider-text", this.root);
 
     this.input.oninput = () => {
@@ -26,7 +30,7 @@ export class SliderView {
     this.input.onpointerup = this.input.onblur = () => this.moving && this.settle();
   }
 
-  /** While true, the user's hand outranks whatever the server says. */
+  /** Return whether the user is working the slider, in which case the server's value is ignored. */
   get busy() {
     return Boolean(this.moving || this.playing || this.settling);
   }
@@ -39,6 +43,7 @@ export class SliderView {
     return button;
   }
 
+  /** Switch to the slider of a newly loaded scene, or hide it if the scene has none. */
   use(slider) {
     this.slider = slider;
     this.root.hidden = !slider;
@@ -48,23 +53,39 @@ export class SliderView {
     this.input.max = slider.values[0] + this.last;
     this.input.setAttribute("aria-label", slider.label);
     this.label.textContent = slider.label;
-    this.back.hidden = this.forward.hidden = !slider.stepper;
-    this.text.style.minWidth = `${0.85 * Math.max(...slider.texts.map((text) => text.length))}ch`;
+    this.root.classList.toggle("ev-stepper", slider.stepper);
+    this.useMark(slider.mark);
+    const longest = Math.max(...slider.texts.map((text) => text.length));
+    this.root.style.setProperty("--longest-text", `${0.85 * longest}ch`);
   }
 
-  mark(step) {
+  useMark(mark) {
+    this.mark.hidden = !mark;
+    this.root.classList.toggle("ev-marked", Boolean(mark));
+    if (!mark) return;
+    this.mark.textContent = mark.label;
+    this.mark.title = mark.about;
+    this.root.style.setProperty(
+      "--mark",
+      this.slider.values.indexOf(mark.value) / (this.last || 1),
+    );
+  }
+
+  /** Move the handle and its text to `step`, without reporting it. */
+  place(step) {
     if (!this.slider) return;
     this.input.value = this.slider.values[0] + step;
     this.input.setAttribute("aria-valuetext", this.slider.texts[step]);
     this.text.textContent = this.slider.texts[step];
   }
 
-  nudge(by) {
+  goTo(step) {
     this.stop();
-    this.viewer.show(Math.min(this.last, Math.max(0, this.viewer.step + by)));
+    this.viewer.show(Math.min(this.last, Math.max(0, step)));
     this.settle();
   }
 
+  /** Report the slider's value once it has been still for a moment. */
   settle() {
     this.moving = false;
     clearTimeout(this.settling);
@@ -82,7 +103,7 @@ export class SliderView {
     const resume = this.slider.stepper || this.pausedAt === this.viewer.step;
     let step = resume && this.viewer.step < this.last ? this.viewer.step + 1 : 0;
     while (this.playing === turn && step <= this.last) {
-      const pause = new Promise((done) => setTimeout(done, 1000 * this.slider.seconds_a_step));
+      const pause = new Promise((done) => setTimeout(done, 1000 * this.slider.seconds_per_step));
       await Promise.all([this.viewer.show(step++), pause]);
     }
     if (this.playing === turn) this.stop();

@@ -1,4 +1,4 @@
-// Shows a scene at the slider's step. `send` takes events to the server, where there is one.
+// Shows a scene at the slider's step. If there is a server, `send` reports the user's events to it.
 import { element, unpack } from "./frames.js";
 import { PanelView } from "./panel.js";
 import { SliderView } from "./slider.js";
@@ -26,7 +26,7 @@ export class Viewer {
     this.resizing = new ResizeObserver(() => this.scene && this.redraw());
   }
 
-  /** Take a scene as JSON, in the colours and scale of `look`. */
+  /** Load a scene from its JSON, in the colours and scale of `look`. Then call `show`. */
   load(id, text, look) {
     const same = id === this.sceneId && JSON.stringify(look) === JSON.stringify(this.look);
     if (same) return;
@@ -81,18 +81,21 @@ export class Viewer {
     return this.scene?.slider?.values[this.step] ?? null;
   }
 
-  /** The step for a value, or for the next one down. */
+  /** Return the slider's step for `value`, or for the next lower value that it has. */
   stepFor(value) {
     return Math.max(0, this.scene.slider?.values.findLastIndex((each) => each <= value) ?? 0);
   }
 
+  /** Move the slider to `step` and draw it. The promise resolves when the drawing is done. */
   show(step) {
     if (step !== this.step) this.movedAt = performance.now();
     this.step = step;
-    this.slider.mark(step);
+    this.slider.place(step);
+    this.onShow?.(this.value);
     return this.redraw();
   }
 
+  /** Set the axis ranges of a group of panels, or reset them if `zoom` is null. */
   setZoom(key, zoom) {
     if (zoom) this.zoom.set(key, zoom);
     else this.zoom.delete(key);
@@ -118,14 +121,15 @@ export class Viewer {
         this.numbers[index].textContent = texts[step];
       }
       const views = [...this.views.values()];
-      const hurry = performance.now() - this.movedAt < REST_MS;
-      const unseen = views.filter((view) => !view.inSight);
-      const draw = (some) => Promise.all(some.map((view) => view.draw(step, hurry)));
+      const moving = performance.now() - this.movedAt < REST_MS;
+      const unseen = views.filter((view) => !view.inViewport);
+      const draw = (some) => Promise.all(some.map((view) => view.draw(step, moving)));
       await draw(views.filter((view) => !unseen.includes(view)));
-      // `shown` and `showing` are on the screen. `value` and `scene` are what Plotly holds.
+      // These attributes let tests wait for a drawing. `showing` and `shown` name the scene and
+      // value on the screen. `scene` and `value`, set below, name those that Plotly holds.
       Object.assign(this.root.dataset, { showing: sceneId, shown: value ?? "" });
       clearTimeout(this.resting);
-      if (hurry && (unseen.length > 0 || views.some((view) => view.behind))) {
+      if (moving && (unseen.length > 0 || views.some((view) => view.plotlyIsStale))) {
         this.resting = setTimeout(() => this.redraw(), REST_MS);
         continue;
       }
@@ -137,6 +141,7 @@ export class Viewer {
     }
   }
 
+  /** Report an event to the server, together with the slider's value. */
   emit(event) {
     this.send?.({ ...event, value: this.value });
   }

@@ -1,4 +1,4 @@
-"""A method that also decides how many members to keep."""
+"""Implement `auto`, a regularised least-squares method that chooses its own size."""
 
 from collections.abc import Sequence
 
@@ -11,26 +11,29 @@ from ensviz.pruning.methods.sensing import (
     sensing_problem,
 )
 from ensviz.pruning.registry import method
+from ensviz.pruning.solvers.elimination import eliminate
+from ensviz.pruning.solvers.least_squares import LeastSquares
 from ensviz.pruning.ties import lowest, ranking
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.elimination import eliminate
-from ensviz.solvers.least_squares import LeastSquares
 
 # Both priors are counted in rows, so that they fade as the evidence grows.
 _RIDGE_ROWS = 10
-_TRUST_ROWS = 25
+_SHRINKAGE_ROWS = 25
 # The noise in a vote of k members falls as 1/k whatever the pool's size, so the cap is a count.
 _MAX_MEMBERS = 18
-_PRICE = 0.001  # the mean squared error that a member has to save
+_MIN_GAIN = 0.001  # a member must lower the mean squared error by this much
 
 
 def auto_problem(votes: Votes) -> LeastSquares:
-    """The sensing problem with a ridge, and a target drawn toward the whole ensemble's vote."""
+    """Return the problem of `sensing_problem`, regularised for few rows.
+
+    It gains a ridge penalty, and its target is shrunk toward the whole ensemble's vote.
+    """
     plain, n = sensing_problem(votes), votes.n_rows
-    trust = _TRUST_ROWS / (_TRUST_ROWS + n)
+    shrinkage = _SHRINKAGE_ROWS / (_SHRINKAGE_ROWS + n)
     return LeastSquares(
         plain.gram + _RIDGE_ROWS / n * np.eye(len(plain)),
-        (1 - trust) * plain.target + trust * plain.gram @ votes.full_weights,
+        (1 - shrinkage) * plain.target + shrinkage * plain.gram @ votes.full_weights,
     )
 
 
@@ -44,8 +47,8 @@ def auto_problem(votes: Votes) -> LeastSquares:
     f"{_MAX_MEMBERS} are left and each earns its place. The fewer the pruning rows, the more it "
     "evens out the weights and trusts the full ensemble's vote.",
     formula=r"\min_{w \ge 0}\; \tfrac1n \|(1 - a)\,y + a\,\bar f - Fw\|^2"
-    rf" + \tfrac{{{_RIDGE_ROWS}}}{{n}} \|w\|^2 + {_PRICE}\,\|w\|_0,"
-    rf" \quad a = \tfrac{{{_TRUST_ROWS}}}{{n + {_TRUST_ROWS}}},"
+    rf" + \tfrac{{{_RIDGE_ROWS}}}{{n}} \|w\|^2 + {_MIN_GAIN}\,\|w\|_0,"
+    rf" \quad a = \tfrac{{{_SHRINKAGE_ROWS}}}{{n + {_SHRINKAGE_ROWS}}},"
     r" \quad \bar f = \tfrac1m F \mathbf{1}",
     citation="Our own, built on the least-squares fit of Li, Stolkin, Jiao, Liu and Wang (2014).",
     our_choice="Its four constants are the same for every data set and ensemble. The removal is "
@@ -54,9 +57,10 @@ def auto_problem(votes: Votes) -> LeastSquares:
     own_size=True,
 )
 def auto(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select members by backward elimination, and return that selection for every size."""
     check_agreement_effort("auto", votes)
     members = distinct_members(votes)
-    kept, weights = eliminate(auto_problem(votes).on(members), _MAX_MEMBERS, _PRICE)
+    kept, weights = eliminate(auto_problem(votes).on(members), _MAX_MEMBERS, _MIN_GAIN)
     if not len(kept):
         return [Selection.of([lowest(votes.errors)])] * len(sizes)
     order = ranking(weights)

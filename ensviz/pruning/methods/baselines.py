@@ -1,4 +1,4 @@
-"""What any pruning method has to beat."""
+"""Implement the baselines that pruning should beat: the first k members, and k at random."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ from ensviz.pruning.votes import Selection, Votes
     our_choice="Boosted members keep their own weights.",
 )
 def unpruned(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select the first members in training order, with the ensemble's own weights."""
     return [votes.first(size) for size in sizes]
 
 
@@ -39,5 +40,6 @@ def unpruned(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selecti
     our_choice="One shuffle serves every size, so each set contains the one before.",
 )
 def random(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select the first members of one random permutation."""
     order = rng.permutation(votes.n_members)
     return [Selection.of(order[:size]) for size in sizes]

@@ -1,4 +1,4 @@
-"""Methods that group members that behave alike, and keep one from each group."""
+"""Implement the methods that cluster similar members and keep one member from each cluster."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -10,27 +10,27 @@ from ensviz._utils.arrays import Floats, Ints
 from ensviz._utils.progress import checkpoint
 from ensviz.pruning.limits import check_effort
 from ensviz.pruning.registry import method
+from ensviz.pruning.solvers.annealing import annealed_distances
 from ensviz.pruning.ties import lowest
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.annealing import annealed_distances
 
 
 def complete_linkage(distances: Floats) -> Iterator[tuple[Ints, Ints]]:
-    """The members of the two clusters in each merge, nearest first.
+    """Yield the members of the two clusters in each complete-linkage merge, nearest first.
 
-    SciPy's linkage has no stated rule for ties, and counts of errors tie all the time. Here a
-    cluster is named by its lowest member, and the lowest pair of names wins.
+    SciPy's linkage has no stated rule for ties, and counts of errors often tie. Here a cluster's id
+    is its lowest member, and the lowest pair of ids wins a tie.
     """
     between = distances.astype(float)
     np.fill_diagonal(between, np.inf)
-    names = np.arange(len(between))
+    cluster_ids = np.arange(len(between))
     nearest = between.min(axis=1)
     for _ in range(len(between) - 1):
         checkpoint()
         a = int(nearest.argmin())
         b = int(between[a].argmin())
-        yield np.flatnonzero(names == a), np.flatnonzero(names == b)
-        names[names == b] = a
+        yield np.flatnonzero(cluster_ids == a), np.flatnonzero(cluster_ids == b)
+        cluster_ids[cluster_ids == b] = a
         stale = np.isfinite(nearest) & (np.minimum(between[a], between[b]) == nearest)
         between[a] = between[:, a] = np.maximum(between[a], between[b])
         between[b] = between[:, b] = np.inf
@@ -54,6 +54,7 @@ def complete_linkage(distances: Floats) -> Iterator[tuple[Ints, Ints]]:
     "members. With one group, we keep the most accurate member.",
 )
 def cluster(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Cluster the members by their common errors, and keep the most distinct of each cluster."""
     m, common = votes.n_members, votes.common_errors
     shared_outside = common.sum(axis=1) - common.diagonal()
     kept = np.ones(m, dtype=bool)
@@ -87,11 +88,14 @@ def cluster(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selectio
     "One cooling run serves every size: the most scattered group splits next.",
 )
 def anneal(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Cluster the members by deterministic annealing, and keep the one nearest each centre."""
     m = votes.n_members
-    most = max((size for size in sizes if size < m), default=1)
-    check_effort("anneal", most**2 * m * (1e-7 + 3e-10 * m), "the number of members")
+    max_size = max((size for size in sizes if size < m), default=1)
+    check_effort("anneal", max_size**2 * m * (1e-7 + 3e-10 * m), "the number of members")
     # With labels coded one-hot, the inner product of two members is their agreement.
-    path = [_nearest_members(each) for each in islice(annealed_distances(votes.agreement), most)]
+    path = [
+        _nearest_members(each) for each in islice(annealed_distances(votes.agreement), max_size)
+    ]
     # Once only copies are left there is nothing to split, and the lowest indices make up the size.
     order = np.concatenate([path[-1], np.setdiff1d(np.arange(m), path[-1])])
     return [
@@ -101,7 +105,7 @@ def anneal(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection
 
 
 def _nearest_members(distances: Floats) -> Ints:
-    """For each centre in turn, the nearest member that no earlier centre took."""
+    """Return the member nearest each centre, skipping those that an earlier centre took."""
     taken = np.zeros(distances.shape[1])
     for row in distances:
         taken[lowest(row + taken)] = np.inf

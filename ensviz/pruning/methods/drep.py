@@ -1,4 +1,4 @@
-"""DREP: reduce-error pruning that chooses only among the members least like the vote so far."""
+"""Implement DREP: reduce-error pruning among the members that agree least with the current vote."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,7 +11,12 @@ from numpy.random import Generator
 
 from ensviz._utils.arrays import Floats
 from ensviz._utils.errors import InputError
-from ensviz.pruning.methods.greedy_steps import Tally, count_saying, greedy_steps, reduce_error_rule
+from ensviz.pruning.methods.greedy_steps import (
+    Tally,
+    count_predictions,
+    greedy_steps,
+    reduce_error_rule,
+)
 from ensviz.pruning.registry import method
 from ensviz.pruning.ties import prefixes
 from ensviz.pruning.votes import Selection, Votes
@@ -20,11 +25,14 @@ _RHO = 0.25
 
 
 def drep_rule(tally: Tally, rho: float) -> Iterator[Floats]:
-    """The vote's error with the member added, for the share `rho` that agree least with it."""
+    """Yield each member's cost: the vote's error with it added, or inf if it is ruled out.
+
+    The candidates are the fraction `rho` of the remaining members that agree least with the vote.
+    """
     votes, errors = tally.votes, reduce_error_rule(tally)
     yield next(errors)
     voted = tally.totals.argmax(axis=1)
-    agreement = count_saying(votes, np.arange(votes.n_rows), voted)
+    agreement = count_predictions(votes, np.arange(votes.n_rows), voted)
     while True:
         left = np.flatnonzero(tally.times == 0)
         count = max(1, ceil(round(rho * len(left), 9)))
@@ -34,7 +42,7 @@ def drep_rule(tally: Tally, rho: float) -> Iterator[Floats]:
         yield costs
         before, voted = voted, tally.totals.argmax(axis=1)
         rows = np.flatnonzero(voted != before)
-        agreement += count_saying(votes, rows, voted[rows]) - count_saying(
+        agreement += count_predictions(votes, rows, voted[rows]) - count_predictions(
             votes, rows, before[rows]
         )
 
@@ -58,6 +66,7 @@ def drep_rule(tally: Tally, rho: float) -> Iterator[Floats]:
 def drep(
     votes: Votes, sizes: Sequence[int], rng: Generator, *, rho: float = _RHO
 ) -> list[Selection]:
+    """Add members greedily by `drep_rule`, and return the first picks for each size."""
     if isinstance(rho, bool) or not (isinstance(rho, Real) and 0 < rho <= 1):
         raise InputError(f"rho must be a number above 0 and at most 1, not {rho!r}.")
     steps = greedy_steps(votes, partial(drep_rule, rho=float(rho)))

@@ -1,4 +1,7 @@
-"""EigCons: relax the choice of members to a sphere, solve that exactly, and round."""
+"""Implement EigCons, which relaxes the 0/1 choice of members to a sphere, solves it and rounds.
+
+`ensviz.pruning.objective` defines the matrix T and the objective w'Tw.
+"""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -9,28 +12,28 @@ from numpy.random import Generator
 from ensviz._utils.arrays import Floats, Ints
 from ensviz._utils.errors import unknown
 from ensviz._utils.progress import checkpoint
-from ensviz.ensembles.voting import TIE
+from ensviz.model.voting import TIE
 from ensviz.pruning.limits import check_effort
 from ensviz.pruning.objective import overlap
 from ensviz.pruning.registry import method
+from ensviz.pruning.solvers.sphere import SphereProblem
 from ensviz.pruning.ties import lowest, ranking
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.sphere import SphereProblem
 
 
 def relaxed_scores(T: Floats, size: int) -> Floats:
-    """(members,) the w that minimises w'Tw with sum(w) = |w|^2 = size."""
+    """Return the w, of shape (members,), that minimises w'Tw with sum(w) = |w|^2 = size."""
     return SphereProblem(T).solve([size]).ravel()
 
 
 def relaxed_objective(T: Floats, size: int) -> float:
-    """The least w'Tw of the relaxation."""
+    """Return the minimum of w'Tw in the relaxation."""
     w = relaxed_scores(T, size)
     return float(w @ T @ w)
 
 
 def power_iterates(T: Floats, size: int) -> Iterator[Floats]:
-    """(members,) w at each step of the paper's Algorithm 1, from its start until it settles."""
+    """Yield w, of shape (members,), at each step of the paper's Algorithm 1."""
     problem = SphereProblem(T)
     return (problem.point(size, x) for x in problem.power_steps(size))
 
@@ -57,6 +60,7 @@ def keep_largest(w: Floats, size: int, notes: Sequence[str] = ()) -> Selection:
 def eigcons(
     votes: Votes, sizes: Sequence[int], rng: Generator, *, solver: str = "direct"
 ) -> list[Selection]:
+    """Solve the relaxation for each size, and keep the members with the highest scores."""
     if solver not in ("direct", "power"):
         raise unknown("solver", solver, ("direct", "power"))
     problem = SphereProblem(overlap(votes))
@@ -67,6 +71,7 @@ def eigcons(
 
 
 def _by_power(problem: SphereProblem, size: int, best: Floats) -> Selection:
+    """Select by the power method, with a note if it does not reach the optimum `best`."""
     checkpoint()
     w = problem.point(size, deque(problem.power_steps(size), maxlen=1).pop())
     if abs(w - best).max() < 1e-6:
@@ -76,7 +81,7 @@ def _by_power(problem: SphereProblem, size: int, best: Floats) -> Selection:
 
 
 def improve_by_swaps(T: Floats, members: Ints) -> Ints:
-    """Make the best one-for-one exchange until none lowers w'Tw. Returns ascending members."""
+    """Make the best single swap until none lowers w'Tw, and return the members in order."""
     kept = np.zeros(len(T), dtype=bool)
     kept[members] = True
     twice_Tw, own = 2 * (T @ kept), T.diagonal()
@@ -113,6 +118,7 @@ def improve_by_swaps(T: Floats, members: Ints) -> Ints:
     our_choice="It stops where no single exchange helps, which need not be the optimum.",
 )
 def eigcons_swap(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Run EigCons, and improve each selection by local search over single swaps."""
     check_effort("eigcons-swap", 1.1e-8 * len(sizes) * votes.n_members**2, "the number of members")
     T = overlap(votes)
     return [

@@ -1,4 +1,4 @@
-"""Genetic search for the set of members whose plain vote errs least."""
+"""Implement GASEN and GASEN-b, genetic searches for the subset whose majority vote errs least."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from ensviz._utils.arrays import Bools, Floats, Ints, row_blocks
 from ensviz._utils.progress import checkpoint
-from ensviz.ensembles.voting import TIE
+from ensviz.model.voting import TIE
 from ensviz.pruning.limits import check_count, check_effort
 from ensviz.pruning.registry import method
 from ensviz.pruning.votes import Selection, Votes
@@ -15,16 +15,17 @@ from ensviz.pruning.votes import Selection, Votes
 _POPULATION = 40
 _GENERATIONS = 60
 
-# Both take genes (population, members).
+# Both functions take genes of shape (population, members).
 Mutate = Callable[[Floats, Generator], Floats]
 Decode = Callable[[Floats], Bools]
 
 
 class VoteScorer:
-    """Counts the mistakes of many sets' plain votes at once.
+    """Count the errors of many subsets' unweighted majority votes at once.
 
-    A duel is a row and a wrong label that some member gives there. A set's margin in a duel is
-    linear in the set, and it gets a row right when it wins all of that row's duels.
+    A "contest" is a row together with one wrong label that some member predicts there. A subset's
+    margin in a contest is its votes for the true class minus its votes for that label, which is
+    linear in the subset. The subset gets a row right if it wins all of that row's contests.
     """
 
     def __init__(self, votes: Votes) -> None:
@@ -33,22 +34,27 @@ class VoteScorer:
         rivals[np.arange(votes.n_rows), votes.truth] = False
         self.rows, labels = np.nonzero(rivals)
         self.labels = labels.astype(votes.codes.dtype)[:, None]
-        # A tied vote goes to the lower class, so against one the truth must lead outright.
-        self.needed = (self.labels < votes.truth[self.rows, None]).astype(np.float32)
+        # A tie goes to the lower class, so the true class needs a margin of 1 against a lower one.
+        self.needed_margin = (self.labels < votes.truth[self.rows, None]).astype(np.float32)
 
-    def sides(self, duels: slice) -> Ints:
-        """(duels, members) 1 for a vote for the truth, -1 for the rival, and otherwise 0."""
-        votes, rows = self.votes, self.rows[duels]
-        for_rival: Bools = votes.codes[rows] == self.labels[duels]
+    def margin_terms(self, contests: slice) -> Ints:
+        """Return each member's part in the margins, with shape (contests, members).
+
+        An entry is 1 for a vote for the true class, -1 for the wrong label, and otherwise 0.
+        """
+        votes, rows = self.votes, self.rows[contests]
+        for_rival: Bools = votes.codes[rows] == self.labels[contests]
         return (~votes.wrong[rows]).view(np.int8) - for_rival.view(np.int8)
 
     def mistakes(self, kept: Bools) -> Ints:
-        """(sets,) from `kept` (sets, members), in which no set is empty."""
+        """Return each subset's number of errors, given non-empty masks (subsets, members)."""
         votes, sets = self.votes, kept.T.astype(np.float32)
         lost = np.zeros((votes.n_rows, len(kept)), dtype=bool)
-        for duels in row_blocks(len(self.rows), max(kept.shape)):
-            rows = self.rows[duels]
-            defeats = self.sides(duels).astype(np.float32) @ sets < self.needed[duels]
+        for contests in row_blocks(len(self.rows), max(kept.shape)):
+            rows = self.rows[contests]
+            defeats = (
+                self.margin_terms(contests).astype(np.float32) @ sets < self.needed_margin[contests]
+            )
             firsts = np.flatnonzero(np.diff(rows, prepend=-1))
             lost[rows[firsts]] |= np.logical_or.reduceat(defeats, firsts)
         return np.asarray(lost.sum(axis=0))
@@ -62,7 +68,10 @@ def _evolve(
     generations: int,
     rng: Generator,
 ) -> Selection:
-    """Tournaments of two, uniform crossover and mutation. The best so far always survives."""
+    """Run the genetic algorithm, and return the fittest subset.
+
+    It uses tournaments of two, uniform crossover and mutation, and always keeps the best so far.
+    """
     mistakes = scorer.mistakes(decode(genes))
     for generation in range(generations):
         checkpoint(generation / generations)
@@ -75,24 +84,25 @@ def _evolve(
 
 
 def _checked_scorer(method_id: str, votes: Votes, population: int, generations: int) -> VoteScorer:
+    """Check the options and the estimated running time, and return a scorer for `votes`."""
     check_count("population", population, least=2)
     check_count("generations", generations)
     scorer = VoteScorer(votes)
-    m, duels = votes.n_members, len(scorer.rows)
-    a_set = duels * (1e-8 + 4e-11 * m) + 1e-9 * votes.n_rows + 5e-8 * m
-    seconds = generations * (2e-4 + 2e-9 * duels * m + population * a_set)
+    m, contests = votes.n_members, len(scorer.rows)
+    seconds_per_subset = contests * (1e-8 + 4e-11 * m) + 1e-9 * votes.n_rows + 5e-8 * m
+    seconds = generations * (2e-4 + 2e-9 * contests * m + population * seconds_per_subset)
     check_effort(method_id, seconds, "the number of members or rows, population or generations")
     return scorer
 
 
-def _nudge(weights: Floats, rng: Generator) -> Floats:
+def _mutate_weights(weights: Floats, rng: Generator) -> Floats:
     """Move about two weights in each row by a normal step the size of the mean weight."""
     m = weights.shape[1]
     steps = rng.normal(scale=1 / m, size=weights.shape) * (rng.random(weights.shape) < 2 / m)
-    return _summing_to_one(np.abs(weights + steps))
+    return _normalise_rows(np.abs(weights + steps))
 
 
-def _summing_to_one(weights: Floats) -> Floats:
+def _normalise_rows(weights: Floats) -> Floats:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
@@ -100,7 +110,7 @@ def _at_least_the_mean(weights: Floats) -> Bools:
     return np.asarray(weights * weights.shape[1] >= 1 - TIE)
 
 
-def _flip(bits: Floats, rng: Generator) -> Floats:
+def _mutate_bits(bits: Floats, rng: Generator) -> Floats:
     """Flip about one bit in each row. A row left with no member gets one at random."""
     m = bits.shape[1]
     flipped = np.where(rng.random(bits.shape) < 1 / m, 1 - bits, bits)
@@ -135,9 +145,12 @@ def gasen(
     population: int = _POPULATION,
     generations: int = _GENERATIONS,
 ) -> list[Selection]:
+    """Evolve real weights, and keep the members whose weight is at least the mean."""
     scorer = _checked_scorer("gasen", votes, population, generations)
-    weights = _summing_to_one(rng.random((population, votes.n_members)))
-    return [_evolve(scorer, weights, _nudge, _at_least_the_mean, generations, rng)] * len(sizes)
+    weights = _normalise_rows(rng.random((population, votes.n_members)))
+    return [_evolve(scorer, weights, _mutate_weights, _at_least_the_mean, generations, rng)] * len(
+        sizes
+    )
 
 
 @method(
@@ -163,6 +176,9 @@ def gasen_b(
     population: int = _POPULATION,
     generations: int = _GENERATIONS,
 ) -> list[Selection]:
+    """Evolve bit strings with one bit per member, and keep the members of the fittest."""
     scorer = _checked_scorer("gasen-b", votes, population, generations)
-    bits = _flip(rng.random((population, votes.n_members)).round(), rng)
-    return [_evolve(scorer, bits, _flip, lambda genes: genes > 0, generations, rng)] * len(sizes)
+    bits = _mutate_bits(rng.random((population, votes.n_members)).round(), rng)
+    return [_evolve(scorer, bits, _mutate_bits, lambda genes: genes > 0, generations, rng)] * len(
+        sizes
+    )

@@ -1,4 +1,7 @@
-"""Methods that add one member at a time, each the best company for those before it."""
+"""Implement the forward-selection methods, which add the best next member at each step.
+
+The loop and the rules that score the next member are in `greedy_steps`.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,8 +27,8 @@ from ensviz.pruning.registry import method
 from ensviz.pruning.ties import prefixes, ranking
 from ensviz.pruning.votes import Selection, Votes
 
-# Picks with replacement never run out, so Caruana's method stops after this many a member.
-_PICKS_A_MEMBER = 2
+# Picks with replacement never run out, so their total is capped at this multiple of the members.
+_PICKS_PER_MEMBER = 2
 
 
 def _in_pick_order(votes: Votes, sizes: Sequence[int], rule: Rule) -> list[Selection]:
@@ -49,6 +52,7 @@ def _in_pick_order(votes: Votes, sizes: Sequence[int], rule: Rule) -> list[Selec
 def margin(
     votes: Votes, sizes: Sequence[int], rng: Generator, *, p: float = DEFAULT_P
 ) -> list[Selection]:
+    """Add members by margin-distance minimisation, with the target margin `p`."""
     if not (isinstance(p, Real) and 0 < p < 1):
         raise InputError(f"p must be a number above 0 and below 1, not {p!r}.")
     return _in_pick_order(votes, sizes, partial(margin_rule, p=float(p)))
@@ -68,6 +72,7 @@ def margin(
     our_choice="A pick is final: we leave out the paper's backfitting, which revisits each one.",
 )
 def reduce_error(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Add the member that lowers the vote's error most at each step."""
     return _in_pick_order(votes, sizes, reduce_error_rule)
 
 
@@ -85,6 +90,7 @@ def reduce_error(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Sel
     our_choice="While the vote makes no mistake all members tie, and the lowest index is next.",
 )
 def complementarity(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Add the member that is right on most of the vote's errors at each step."""
     return _in_pick_order(votes, sizes, complementarity_rule)
 
 
@@ -107,13 +113,22 @@ def complementarity(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[
 def caruana(
     votes: Votes, sizes: Sequence[int], rng: Generator, *, n_best: int = 1, bags: int = 1
 ) -> list[Selection]:
+    """Select members greedily with replacement, weighting each by how often it is picked.
+
+    The first `n_best` picks are the most accurate members. With `bags` above 1, the selection is
+    repeated on that many random halves of the members, and the weights are summed.
+    """
     check_count("n_best", n_best)
     check_count("bags", bags)
     if bags == 1:
         return list(_with_replacement(votes, sizes, n_best))
     m, half = votes.n_members, (votes.n_members + 1) // 2
-    a_pick = 1e-4 + votes.n_rows * (5e-8 + 1e-10 * half)
-    check_effort("caruana", bags * _PICKS_A_MEMBER * half * a_pick, "bags or the number of members")
+    seconds_per_pick = 1e-4 + votes.n_rows * (5e-8 + 1e-10 * half)
+    check_effort(
+        "caruana",
+        bags * _PICKS_PER_MEMBER * half * seconds_per_pick,
+        "bags or the number of members",
+    )
     weights: Floats = np.zeros(m)
     for _ in range(bags):
         drawn = np.sort(rng.permutation(m)[:half])
@@ -125,9 +140,9 @@ def caruana(
 
 
 def _with_replacement(votes: Votes, sizes: Sequence[int], n_best: int) -> Iterator[Selection]:
-    """For each size, the picks that come before a member too many."""
+    """Yield, for each size, the picks made before the distinct members would exceed it."""
     rule = partial(reduce_error_rule, n_best=min(n_best, votes.n_members))
-    steps = islice(greedy_steps(votes, rule, replace=True), _PICKS_A_MEMBER * votes.n_members)
+    steps = islice(greedy_steps(votes, rule, replace=True), _PICKS_PER_MEMBER * votes.n_members)
     picks = (step.pick for step in steps)
     times: dict[int, int] = {}
     pick = next(picks, None)

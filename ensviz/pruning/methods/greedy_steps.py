@@ -1,7 +1,8 @@
-"""The one greedy loop, its running totals, and the rules that price the next member.
+"""Provide the forward-selection loop, and the rules that score each candidate member.
 
-A rule is a generator. Each time it is resumed the tally has gained a member, and it yields every
-member's cost of being next. The lowest cost wins.
+A rule is a generator that takes a `Tally`. Each time it is resumed, the tally has gained a member,
+and the rule yields every member's cost of being next, with shape (members,). The member with the
+lowest cost is picked.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ DEFAULT_P = 0.075
 
 
 class Tally:
-    """The vote of the members picked so far."""
+    """Keep the running vote totals of the members picked so far."""
 
     def __init__(self, votes: Votes) -> None:
         self.votes = votes
@@ -31,6 +32,7 @@ class Tally:
         self._for_truth = self.totals[self._rows, votes.truth]
 
     def add(self, member: int) -> None:
+        """Add one vote from `member` on every row."""
         self.picks.append(member)
         self.times[member] += 1
         labels = self.votes.codes[:, member].copy()
@@ -42,11 +44,11 @@ class Tally:
 
     @property
     def lead(self) -> Floats:
-        """(rows,) the true class's lead over its best rival: positive where the vote is right."""
+        """Return the true class's lead on each row, which is positive if the vote is right."""
         return self._for_truth - self._best_rival
 
     def threats(self) -> tuple[Ints, Ints]:
-        """The (row, label) pairs where one more vote for the label would spoil a right answer."""
+        """Return the rows and labels where one more vote would make a right answer wrong."""
         lead = self.lead
         rows = np.flatnonzero((lead > 0) & (lead < 1))
         behind = self._for_truth[rows, None] - self.totals[rows]
@@ -59,24 +61,30 @@ Rule = Callable[[Tally], Iterator[Floats]]
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """Record one step of forward selection: every member's cost, and the member picked."""
+
     costs: Floats  # (members,), infinite for those that may not be picked
     pick: int
 
 
 def greedy_steps(votes: Votes, rule: Rule, replace: bool = False) -> Iterator[Step]:
-    """Pick the cheapest member, again and again: until none is left, or for ever if `replace`."""
+    """Yield each step of forward selection, until no member is left or forever if `replace`."""
     tally = Tally(votes)
-    prices = rule(tally)
+    rule_costs = rule(tally)
     while replace or len(tally.picks) < votes.n_members:
         checkpoint()
-        costs = next(prices) if replace else np.where(tally.times > 0, np.inf, next(prices))
-        pick = lowest(costs, tolerance=1e-13 * costs.min())
+        costs = next(rule_costs) if replace else np.where(tally.times > 0, np.inf, next(rule_costs))
+        pick = lowest(costs, tolerance=1e-13 * float(costs.min()))
         yield Step(costs, pick)
         tally.add(pick)
 
 
 def margin_rule(tally: Tally, p: float = DEFAULT_P) -> Iterator[Floats]:
-    """The distance from p1 to (u + s_t)/m, where u is the sum of the signatures picked."""
+    """Yield each member's cost: the distance of the margins from the target `p`.
+
+    A member's signature s_t is 1 on the rows that it gets right and -1 elsewhere. With u the sum of
+    the picked signatures, the cost is the distance from (u + s_t) / m to (p, ..., p).
+    """
     n, m, common = tally.votes.n_rows, tally.votes.n_members, tally.votes.common_errors
     mistakes = common.diagonal()
     s_dot_1 = n - 2 * mistakes
@@ -92,21 +100,27 @@ def margin_rule(tally: Tally, p: float = DEFAULT_P) -> Iterator[Floats]:
 
 
 def reduce_error_rule(tally: Tally, n_best: int = 1) -> Iterator[Floats]:
-    """The error rate of the vote with the member added. The first `n_best` go by their own."""
+    """Yield each member's cost: the error rate of the vote with that member added.
+
+    For the first `n_best` picks, the cost is the member's own error rate.
+    """
     votes = tally.votes
     while len(tally.picks) < n_best:
         yield np.where(tally.times > 0, np.inf, votes.errors)
     while True:
         # Only the rows that one vote can turn tell the members apart.
         lead = tally.lead
-        mendable = np.flatnonzero((lead < 0) & (lead > -1))
-        mended = count_saying(votes, mendable, votes.truth[mendable])
-        spoilt = count_saying(votes, *tally.threats())
-        yield (np.count_nonzero(lead < 0) - mended + spoilt) / votes.n_rows
+        fixable = np.flatnonzero((lead < 0) & (lead > -1))
+        fixed = count_predictions(votes, fixable, votes.truth[fixable])
+        broken = count_predictions(votes, *tally.threats())
+        yield (np.count_nonzero(lead < 0) - fixed + broken) / votes.n_rows
 
 
 def complementarity_rule(tally: Tally) -> Iterator[Floats]:
-    """The share of rows that both the vote and the member get wrong. No vote is wrong on all."""
+    """Yield each member's cost: the fraction of rows that both it and the vote get wrong.
+
+    Before the first pick, the vote counts as wrong on every row.
+    """
     votes = tally.votes
     was_wrong: Bools = np.ones(votes.n_rows, dtype=bool)
     both_wrong = votes.wrong.sum(axis=0)
@@ -115,12 +129,12 @@ def complementarity_rule(tally: Tally) -> Iterator[Floats]:
         is_wrong = tally.lead < 0
         for sign, turned in (1, is_wrong & ~was_wrong), (-1, was_wrong & ~is_wrong):
             rows = np.flatnonzero(turned)
-            both_wrong += sign * (len(rows) - count_saying(votes, rows, votes.truth[rows]))
+            both_wrong += sign * (len(rows) - count_predictions(votes, rows, votes.truth[rows]))
         was_wrong = is_wrong
 
 
-def count_saying(votes: Votes, rows: Ints, labels: Ints) -> Ints:
-    """(members,) at how many of the (row, label) pairs each member gives that label."""
+def count_predictions(votes: Votes, rows: Ints, labels: Ints) -> Ints:
+    """Count the (row, label) pairs that each member predicts, with shape (members,)."""
     counts = np.zeros(votes.n_members, dtype=np.intp)
     wanted = labels.astype(votes.codes.dtype)[:, None]
     for block in row_blocks(len(rows), votes.n_members):

@@ -1,18 +1,18 @@
-"""Pruning with no labels: copy the whole ensemble's vote."""
+"""Implement `mimic`, which needs no labels because it approximates the whole ensemble's vote."""
 
 from collections.abc import Sequence
 
 from numpy.random import Generator
 
 from ensviz.pruning.methods.sensing import (
-    along,
     check_agreement_effort,
     inner_products,
+    selections_from_pursuit,
 )
 from ensviz.pruning.registry import method
+from ensviz.pruning.solvers.least_squares import LeastSquares
+from ensviz.pruning.solvers.pursuit import matching_pursuit
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.least_squares import LeastSquares
-from ensviz.solvers.pursuit import matching_pursuit
 
 
 @method(
@@ -33,9 +33,10 @@ from ensviz.solvers.pursuit import matching_pursuit
     needs_labels=False,
 )
 def mimic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Fit sparse weights to the whole ensemble's vote by orthogonal matching pursuit."""
     check_agreement_effort("mimic", votes)
     # Classes that only the labels hold must not count, or the labels would have a say.
     gram = inner_products(votes.agreement, int(votes.counts.any(axis=0).sum()))
     whole = votes.full_weights
     problem = LeastSquares(gram, gram @ whole, float(whole @ gram @ whole))
-    return along(matching_pursuit(problem), sizes, problem)
+    return selections_from_pursuit(matching_pursuit(problem), sizes, problem)

@@ -1,4 +1,7 @@
-"""The costlier attacks on EigCons's objective: a semidefinite relaxation, and trying every set."""
+"""Implement `sdp` and `exact`, the slower and more accurate ways to minimise EigCons's objective.
+
+`sdp` solves a semidefinite relaxation, and `exact` tries every subset.
+"""
 
 from collections.abc import Sequence
 from math import comb
@@ -9,18 +12,18 @@ from numpy.random import Generator
 from ensviz._utils.arrays import Floats
 from ensviz._utils.errors import NotApplicableError
 from ensviz._utils.progress import stage
-from ensviz.ensembles.voting import TIE
+from ensviz.model.sizes import count_for
+from ensviz.model.voting import TIE
 from ensviz.pruning.limits import check_effort
 from ensviz.pruning.objective import lower_bound, overlap
 from ensviz.pruning.registry import method
-from ensviz.pruning.sizes import count_for
+from ensviz.pruning.solvers.sdp import Relaxation, solve_sdp
+from ensviz.pruning.solvers.sphere import SphereProblem
+from ensviz.pruning.solvers.subsets import best_subset
 from ensviz.pruning.ties import ranking
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.sdp import Relaxation, solve_sdp
-from ensviz.solvers.sphere import SphereProblem
-from ensviz.solvers.subsets import best_subset
 
-_GRID_SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1.0)
+_GRID_FRACTIONS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1.0)
 # Scores from an iterative solver are good to about this, so closer ones are a tie.
 _SDP_TIE = 1e-4
 _WHOLE_CURVE_MEMBERS = 30
@@ -28,19 +31,19 @@ _MAX_SUBSETS = 100_000_000
 
 
 def sdp_grid(n_members: int) -> list[int]:
-    """The sizes on SDP's curve: 1, and the shares in `_GRID_SHARES`."""
-    return sorted({1, *(count_for(share, n_members) for share in _GRID_SHARES)})
+    """Return the sizes at which SDP's curve is computed: 1, and fixed fractions of the pool."""
+    return sorted({1, *(count_for(share, n_members) for share in _GRID_FRACTIONS)})
 
 
 def sdp_relaxation(votes: Votes, size: int) -> Relaxation:
-    """The relaxed scores, value and dual bound, on the scale of `objective_value`."""
+    """Solve the relaxation for one size. Its values are on the scale of `objective_value`."""
     _check_sdp_effort(votes.n_members, [size])
     T = overlap(votes)
     return _relax(T, SphereProblem(T), size)
 
 
 def sdp_bound(votes: Votes, size: int) -> float:
-    """No `size` members score below this. It is never looser than `lower_bound`, but slower."""
+    """Return a lower bound on the objective that is at least as tight as `lower_bound`."""
     return max(sdp_relaxation(votes, size).bound, lower_bound(votes, size))
 
 
@@ -50,17 +53,18 @@ def _relax(T: Floats, sphere: SphereProblem, size: int) -> Relaxation:
 
 
 def _check_sdp_effort(m: int, sizes: Sequence[int]) -> None:
-    a_size = 0.05 + 2.5 * (m / 500) ** 2.5
+    seconds_per_size = 0.05 + 2.5 * (m / 500) ** 2.5
     lower = "the number of members" + (", or ask for fewer sizes" if len(sizes) > 1 else "")
-    check_effort("sdp", a_size * sum(size < m for size in sizes), lower)
+    check_effort("sdp", seconds_per_size * sum(size < m for size in sizes), lower)
 
 
 def _round(relaxation: Relaxation, size: int, votes: Votes) -> Selection:
+    """Round the relaxed scores to a selection of the `size` highest."""
     # Members with the same errors can trade scores freely: give the higher to the lower index.
-    _, twins = np.unique(votes.common_errors, axis=0, return_inverse=True)
+    _, duplicate_group = np.unique(votes.common_errors, axis=0, return_inverse=True)
     scores = np.empty(votes.n_members)
-    scores[np.argsort(twins, kind="stable")] = relaxation.scores[
-        np.lexsort((-relaxation.scores, twins))
+    scores[np.argsort(duplicate_group, kind="stable")] = relaxation.scores[
+        np.lexsort((-relaxation.scores, duplicate_group))
     ]
     notes = [] if relaxation.converged else ["The SDP solver stopped before it converged."]
     return Selection.of(np.sort(ranking(scores, _SDP_TIE)[:size]), notes=notes)
@@ -85,6 +89,7 @@ def _round(relaxation: Relaxation, size: int, votes: Votes) -> Selection:
     "30, 50, 70 and 100%.",
 )
 def sdp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Solve the semidefinite relaxation for each size, and keep the highest-scoring members."""
     _check_sdp_effort(votes.n_members, sizes)
     T = overlap(votes)
     sphere = SphereProblem(T)
@@ -111,6 +116,7 @@ def sdp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     f"refuses once the sizes asked for come to over {_MAX_SUBSETS:,} sets.",
 )
 def exact(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Find the subset of each size with the lowest objective, by exhaustive search."""
     m = votes.n_members
     if m > _WHOLE_CURVE_MEMBERS and sum(comb(m, size) for size in sizes) > _MAX_SUBSETS:
         raise NotApplicableError(

@@ -1,4 +1,4 @@
-"""Methods that score each member once, and keep the best."""
+"""Implement OO, EPIC and Kappa, which score each member once and keep the best."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,12 @@ from ensviz.pruning.votes import Selection, Votes
 
 
 def oo_scores(votes: Votes) -> Floats:
-    """(members,) each signature's product with the reference, or accuracy where there is none."""
+    """Return the orientation-ordering scores, with shape (members,).
+
+    A member's signature is 1 on the rows that it gets right and -1 elsewhere. Its score is the dot
+    product of that with the reference vector, which is the all-ones vector projected orthogonally
+    to the mean signature. If there is no such vector, the score is the member's accuracy.
+    """
     n, m = votes.n_rows, votes.n_members
     # m times the mean signature: whole numbers, so that every sum below is exact.
     e = m - 2.0 * votes.wrong.sum(axis=1)
@@ -25,7 +30,7 @@ def oo_scores(votes: Votes) -> Floats:
 
 
 def epic_credit(votes: Votes) -> Ints:
-    """(rows, classes) what a member earns on each row by voting for each class."""
+    """Return EPIC's credit for a vote for each class on each row, as (rows, classes)."""
     v = votes.counts
     ranked = np.sort(np.pad(v, ((0, 0), (1, 0))), axis=1)
     v1, v2 = ranked[:, -1], ranked[:, -2]
@@ -37,7 +42,7 @@ def epic_credit(votes: Votes) -> Ints:
 
 
 def epic_scores(votes: Votes) -> Ints:
-    """(members,) each member's credit, summed over the rows."""
+    """Return each member's EPIC credit summed over the rows, with shape (members,)."""
     credit = epic_credit(votes)
     scores = np.zeros(votes.n_members, dtype=np.int64)
     for rows in row_blocks(votes.n_rows, votes.n_members):
@@ -46,7 +51,7 @@ def epic_scores(votes: Votes) -> Ints:
 
 
 def kappa_partners(votes: Votes) -> tuple[Ints, Floats]:
-    """(members,) the other member that each is least like, and (members,) their kappa."""
+    """Return each member's least similar other member, and their kappa, both as (members,)."""
     kappa = label_kappa(votes)
     np.fill_diagonal(kappa, np.inf)
     partners = np.array([lowest(row) for row in kappa])
@@ -68,6 +73,7 @@ def kappa_partners(votes: Votes) -> tuple[Ints, Floats]:
     "ordered by accuracy.",
 )
 def oo(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Keep the members with the highest orientation-ordering scores."""
     return prefixes(ranking(oo_scores(votes)), sizes)
 
 
@@ -87,6 +93,7 @@ def oo(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     "Ordering.",
 )
 def epic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Keep the members with the highest individual contributions by EPIC's credit."""
     return prefixes(ranking(epic_scores(votes)), sizes)
 
 
@@ -105,6 +112,7 @@ def epic(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
     our_choice="Within a pair the more accurate member goes first, so that every size exists.",
 )
 def kappa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Keep the members of the pairs with the lowest Cohen's kappa."""
     # A member joins with its own lowest pair, so the other pairs need no sorting.
     partners, kappas = kappa_partners(votes)
     first, second = np.sort([np.arange(votes.n_members), partners], axis=0)

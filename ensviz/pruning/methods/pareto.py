@@ -1,4 +1,4 @@
-"""Pareto pruning: evolve the sets that no other beats on both mistakes and size."""
+"""Implement Pareto ensemble pruning (PEP), an evolutionary search for low error and small size."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,18 +14,18 @@ from ensviz.pruning.methods.genetic import VoteScorer
 from ensviz.pruning.registry import method
 from ensviz.pruning.votes import Selection, Votes
 
-_SEARCHES_REMEMBERED = 64
+_SEARCH_CACHE_SIZE = 64
 
 
-class _Front:
-    """The sets that no other dominates. There is at most one of each size."""
+class _ParetoFront:
+    """Hold the non-dominated subsets found so far, of which there is at most one per size."""
 
     def __init__(self, n_members: int) -> None:
         self.sets: dict[int, tuple[float, Bools]] = {}  # size -> mistakes, members
         self._fewest = np.full(n_members + 1, np.nan)  # the mistakes at that size or below
 
     def offer(self, kept: Bools, size: int, mistakes: float) -> bool:
-        """Unless a set is as good on both counts and better on one, `kept` joins."""
+        """Add the subset `kept` unless another dominates it, and return whether it was added."""
         fewest = self._fewest[size]
         if fewest < mistakes or (fewest == mistakes and size not in self.sets):
             return False
@@ -38,29 +38,31 @@ class _Front:
         return self.sets[sorted(self.sets)[rng.integers(len(self.sets))]][1]
 
 
-class _Search:
-    """Mistakes of a set and of its neighbours, from the margins in `VoteScorer`'s duels."""
+class _LocalSearch:
+    """Count the errors of a subset and its neighbours, from `VoteScorer`'s margins."""
 
     def __init__(self, scorer: VoteScorer) -> None:
-        self.sides = np.asfortranarray(scorer.sides(slice(None)))
-        self.needed = scorer.needed[:, 0].astype(np.int32)
+        self.margin_terms = np.asfortranarray(scorer.margin_terms(slice(None)))
+        self.needed_margin = scorer.needed_margin[:, 0].astype(np.int32)
         self.rows, self.n_rows = scorer.rows, scorer.votes.n_rows
 
     def mistakes(self, kept: Bools) -> float:
-        lost = self.sides[:, kept].sum(axis=1) < self.needed
+        lost = self.margin_terms[:, kept].sum(axis=1) < self.needed_margin
         return int(np.count_nonzero(np.bincount(self.rows[lost]))) if kept.any() else inf
 
     def variable_depth(self, kept: Bools) -> Iterator[tuple[Bools, int, float]]:
-        """Flip every bit once, each time the one that leaves the fewest mistakes."""
-        spare = self.sides[:, kept].sum(axis=1) - self.needed  # a duel is lost below 0
+        """Flip every bit once, best flip first, and yield each subset, its size and errors."""
+        surplus = (
+            self.margin_terms[:, kept].sum(axis=1) - self.needed_margin
+        )  # a contest is lost below 0
         signs, size = np.where(kept, -1, 1).astype(np.int8), int(kept.sum())
         barred = np.zeros(len(kept))
         for _ in kept:
             # One flip moves a margin by at most 1, so only rows on the edge tell flips apart.
             hopeless = np.zeros(self.n_rows, dtype=bool)
-            hopeless[self.rows[spare < -1]] = True
-            close = np.flatnonzero((spare <= 0) & ~hopeless[self.rows])
-            lost = self.sides[close] * signs < -spare[close, None].astype(np.int8)
+            hopeless[self.rows[surplus < -1]] = True
+            close = np.flatnonzero((surplus <= 0) & ~hopeless[self.rows])
+            lost = self.margin_terms[close] * signs < -surplus[close, None].astype(np.int8)
             rows = self.rows[close]
             if (again := rows[1:] == rows[:-1]).any():
                 lost = np.logical_or.reduceat(lost, np.flatnonzero(np.r_[True, ~again]))
@@ -69,7 +71,7 @@ class _Search:
                 mistakes[kept] = inf
             # Where emptying the set is the one flip left, it ties with those already made.
             flip = int(mistakes.argmin() if mistakes.min() < inf else barred.argmin())
-            spare += signs[flip] * self.sides[:, flip]
+            surplus += signs[flip] * self.margin_terms[:, flip]
             size += int(signs[flip])
             kept, barred[flip] = kept.copy(), inf
             kept[flip] ^= True
@@ -96,14 +98,15 @@ class _Search:
 def pep(
     votes: Votes, sizes: Sequence[int], rng: Generator, *, iterations: int | None = None
 ) -> list[Selection]:
+    """Evolve the Pareto front of errors and size, and keep its most accurate subset."""
     m, scorer = votes.n_members, VoteScorer(votes)
     iterations = max(1, ceil(m * log(m))) if iterations is None else iterations
     check_count("iterations", iterations)
     _check_effort(m, len(scorer.rows), iterations)
-    search, front = _Search(scorer), _Front(m)
+    search, front = _LocalSearch(scorer), _ParetoFront(m)
 
     # A third of all mutations flip nothing, and the search from a set always goes the same way.
-    @lru_cache(_SEARCHES_REMEMBERED)
+    @lru_cache(_SEARCH_CACHE_SIZE)
     def found_from(start: bytes) -> list[tuple[Bools, int, float]]:
         return list(search.variable_depth(np.frombuffer(start, dtype=bool)))
 
@@ -118,7 +121,9 @@ def pep(
     return [Selection.of(np.flatnonzero(front.sets[max(front.sets)][1]))] * len(sizes)
 
 
-def _check_effort(m: int, duels: int, iterations: int) -> None:
-    a_search = m * (5e-5 + duels * (1e-8 + 3e-10 * m))
-    seconds = min(iterations, 30 + iterations / 20) * a_search + iterations * (5e-5 + 2e-7 * m)
+def _check_effort(m: int, contests: int, iterations: int) -> None:
+    seconds_per_search = m * (5e-5 + contests * (1e-8 + 3e-10 * m))
+    seconds = min(iterations, 30 + iterations / 20) * seconds_per_search + iterations * (
+        5e-5 + 2e-7 * m
+    )
     check_effort("pep", seconds, "the number of members or rows, or iterations")

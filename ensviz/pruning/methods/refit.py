@@ -1,4 +1,4 @@
-"""`ensviz.compress` as a method: the only one that changes the members that it keeps."""
+"""Offer `ensviz.compress` as a pruning method, the only one that changes the trees it keeps."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ensviz._utils.errors import NotApplicableError
-from ensviz.ensembles import Tree
+from ensviz.compression import refit_path
+from ensviz.model import Tree
 from ensviz.pruning.limits import check_effort
-from ensviz.pruning.refit import refit_path
 from ensviz.pruning.registry import method
 from ensviz.pruning.votes import Refitted, Selection, Votes
 
@@ -17,7 +17,10 @@ _SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30)
 
 
 def refit_seconds(leaves: float, sizes: Sequence[int] = _SIZES) -> float:
-    """On one laptop core, for trees with this many leaves. Those set how many rows are made up."""
+    """Estimate the seconds on one laptop core to refit trees of this many leaves at `sizes`.
+
+    The number of leaves determines how many synthetic rows the refit learns from.
+    """
     return 4e-6 * min(max(40 * leaves, 4000), 40_000) * sum(sizes)
 
 
@@ -40,6 +43,7 @@ def refit_seconds(leaves: float, sizes: Sequence[int] = _SIZES) -> float:
     grid=lambda members: [*(size for size in _SIZES if size < members), members],
 )
 def refit(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Refit a few trees to the whole ensemble's probabilities, for each size."""
     if votes.source is None:
         raise NotApplicableError(
             "refit changes the trees themselves, and there are only votes: use ensviz.compress."
@@ -49,6 +53,6 @@ def refit(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]
     leaves = np.mean([each.n_nodes / 2 if isinstance(each, Tree) else 0 for each in whole.voters])
     check_effort("refit", refit_seconds(float(leaves), fewer), "the ratio")
     found = refit_path(whole, X, y, fewer, int(rng.integers(2**31)), only_choose=is_fixed)
-    # All the trees together already are what a refit aims at.
+    # The full ensemble is the refit's target, so it needs no refit itself.
     ensembles = (found.get(size) or replace(whole, voting="soft") for size in sizes)
     return [Refitted(each.members_, each.weights_, ensemble=each) for each in ensembles]

@@ -1,4 +1,8 @@
-"""Compressed sensing: a sparse weighted sum of the members' votes that comes close to the truth."""
+"""Implement the compressed-sensing methods, which fit the labels with a sparse sum of votes.
+
+All four minimise |y - Fw|^2 over sparse non-negative weights w, where y codes the true labels and F
+has a column of coded votes for each member. They differ in their solver.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +13,10 @@ from numpy.random import Generator
 from ensviz._utils.arrays import Floats, Ints
 from ensviz.pruning.limits import check_effort
 from ensviz.pruning.registry import method
+from ensviz.pruning.solvers.lasso import Descent, fista, lasso_path, sparsa
+from ensviz.pruning.solvers.least_squares import LeastSquares, first_best
+from ensviz.pruning.solvers.pursuit import Step, faces_pursuit, matching_pursuit, non_negative_fits
 from ensviz.pruning.votes import Selection, Votes
-from ensviz.solvers.lasso import Descent, fista, lasso_path, sparsa
-from ensviz.solvers.least_squares import LeastSquares, first_best
-from ensviz.solvers.pursuit import Step, faces_pursuit, matching_pursuit, non_negative_fits
 
 _PAPER = "Li, Stolkin, Jiao, Liu and Wang (2014), Pattern Recognition 47"
 _CODING = "With more than two classes, each class is coded as a corner of a regular simplex."
@@ -25,22 +29,23 @@ _STOPPED_SHORT = "The solver stopped before it converged, so these may not be th
 
 
 def check_agreement_effort(method_id: str, votes: Votes) -> None:
-    """Refuse if the members' agreement, a matrix product for each class, would take too long."""
+    """Raise NotApplicableError if computing `votes.agreement` would take too long."""
     seconds = 2e-11 * np.count_nonzero(votes.counts) * votes.n_members**2
     check_effort(method_id, seconds, "the number of members or of rows")
 
 
 def inner_products(agreement: Floats, n_classes: int) -> Floats:
-    """Shares of equal labels as mean inner products, with classes at the corners of a simplex.
+    """Convert rates of agreement to mean inner products of the coded labels.
 
-    Equal corners give 1 and different ones -1/(c - 1). For two classes that is the +1/-1 coding.
+    The c classes are coded as the vertices of a regular simplex, so equal labels give 1 and
+    different labels give -1 / (c - 1). For two classes, that is the usual +1/-1 coding.
     """
     corners = max(n_classes, 2)
     return (corners * agreement - 1) / (corners - 1)
 
 
 def sensing_problem(votes: Votes) -> LeastSquares:
-    """|y - Fw|^2 / n, with a column of F for each member."""
+    """Return the least-squares problem |y - Fw|^2 / n, with a column of F for each member."""
     return LeastSquares(
         inner_products(votes.agreement, votes.n_classes),
         inner_products(1 - votes.errors, votes.n_classes),
@@ -48,17 +53,19 @@ def sensing_problem(votes: Votes) -> LeastSquares:
 
 
 def distinct_members(votes: Votes) -> Ints:
-    """The first of each group of members that vote alike on every row."""
+    """Return the index of the first member in each group that votes identically."""
     return np.flatnonzero(~np.tril(votes.agreement == 1, k=-1).any(axis=1))
 
 
 def omp_steps(votes: Votes) -> Iterator[Step]:
-    """The steps that `cs-omp` takes. There are none if no member correlates with the truth."""
+    """Yield the steps of `cs-omp`. There are none if no member correlates with the labels."""
     return matching_pursuit(sensing_problem(votes))
 
 
-def along(steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares) -> list[Selection]:
-    """For each size, where the pursuit stood before it first held more members than that."""
+def selections_from_pursuit(
+    steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares
+) -> list[Selection]:
+    """Return, for each size, the pursuit's last selection before it first exceeded that size."""
     found: list[Selection] = []
     latest = Selection.of([first_best(problem.target)])
     for step in steps:
@@ -74,7 +81,7 @@ def along(steps: Iterable[Step], sizes: Sequence[int], problem: LeastSquares) ->
 def _by_lasso(
     method_id: str, votes: Votes, sizes: Sequence[int], descent: Descent
 ) -> list[Selection]:
-    """For each size, the largest support before the path first passes that size, refitted."""
+    """Return, for each size, the largest lasso support that fits it, with refitted weights."""
     check_agreement_effort(method_id, votes)
     members = distinct_members(votes)
     problem = sensing_problem(votes).on(members)
@@ -116,8 +123,9 @@ def _by_lasso(
     weighted=True,
 )
 def cs_omp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select and weight members by non-negative orthogonal matching pursuit."""
     check_agreement_effort("cs-omp", votes)
-    return along(omp_steps(votes), sizes, sensing_problem(votes))
+    return selections_from_pursuit(omp_steps(votes), sizes, sensing_problem(votes))
 
 
 @method(
@@ -136,6 +144,7 @@ def cs_omp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection
     slow=True,
 )
 def cs_fista(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select members on the non-negative lasso path, solved by FISTA."""
     return _by_lasso("cs-fista", votes, sizes, fista)
 
 
@@ -156,6 +165,7 @@ def cs_fista(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selecti
     slow=True,
 )
 def cs_sparsa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select members on the non-negative lasso path, solved by SpaRSA."""
     return _by_lasso("cs-sparsa", votes, sizes, sparsa)
 
 
@@ -177,6 +187,7 @@ def cs_sparsa(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Select
     weighted=True,
 )
 def cs_pfp(votes: Votes, sizes: Sequence[int], rng: Generator) -> list[Selection]:
+    """Select and weight members by polytope faces pursuit."""
     check_agreement_effort("cs-pfp", votes)
     problem = sensing_problem(votes)
-    return along(faces_pursuit(problem), sizes, problem)
+    return selections_from_pursuit(faces_pursuit(problem), sizes, problem)

@@ -1,1 +1,1 @@
-"""The lab: its items, their answers for any seed, and the notebook for the last two."""
+"""Provide the lab: its exercises, their answers for any seed, and a notebook for the last two."""

@@ -1,4 +1,4 @@
-"""The lab's items. A seed sets the numbers of each question, and of its answer."""
+"""Write the lab's exercises. A seed sets the numbers in each question and in its answer."""
 
 import inspect
 from collections.abc import Callable, Collection
@@ -12,19 +12,19 @@ import numpy as np
 from ensviz._utils.lazy import cached_property
 from ensviz.experiment import Screen, View
 from ensviz.experiment.result import FAIR_LABEL
-from ensviz.experiment.summary import change_text
+from ensviz.experiment.viewing.summary import change_text
 from ensviz.pruning.diversity import kappa_from
 from ensviz.pruning.votes import Selection
 from ensviz.teaching.lab import pruners
 from ensviz.teaching.lessons import LESSONS
 from ensviz.teaching.lessons.diversity import Diversity
-from ensviz.teaching.lessons.fooling import Fooling
 from ensviz.teaching.lessons.lesson import Lesson
+from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.pitfalls import Pitfalls
 from ensviz.teaching.lessons.ratio import Ratio
 from ensviz.teaching.lessons.relaxation import Relaxation
 from ensviz.teaching.lessons.shipping import Shipping
 from ensviz.teaching.lessons.voting import Voting
-from ensviz.teaching.lessons.wording import by_sign, gain, gain_text
 
 L = TypeVar("L", bound=Lesson)
 DATA, KEPT = "tic-tac-toe", 30  # for the programming items
@@ -33,21 +33,23 @@ _TRUTH = "aaaaabbbbb"
 
 @dataclass(frozen=True)
 class Item:
-    """Its texts are Markdown, and the figures of an answer are bold."""
+    """One exercise. Its texts are Markdown, and the figures in an answer are bold."""
 
     title: str
     ask: str
     answer: Callable[[], str]
-    lesson: str | None = None  # the one that it needs
+    lesson: str | None = None  # the id of the lesson that it needs, if any
     in_notebook: bool = False
 
 
 class Lab:
+    """The exercises for one seed. `run` runs the experiments that the answers need."""
+
     def __init__(self, seed: int = 0, run: Callable[[View], Screen] = Screen.run) -> None:
         self.seed, self.run = seed, run
 
     def items(self, lessons: Collection[str] = LESSONS) -> list[Item]:
-        """Those that can be done with these lessons."""
+        """Return the exercises, leaving out those that need a lesson which is not in `lessons`."""
         rng = np.random.default_rng(self.seed)
         every = [
             self._voting(int(rng.integers(2, 9)) / 20),
@@ -87,10 +89,10 @@ class Lab:
 
     def _diversity(self) -> Item:
         def answer() -> str:
-            sides = [self._lesson(Diversity, name).sides for name in Diversity.menu.options]
+            sides = [self._lesson(Diversity, name).ensembles for name in Diversity.menu.options]
             bagging, rivals = sides[0][0], [rival for _, rival in sides]
             fates = (
-                f"{each.name} {by_sign(gain(bagging.vote_error, each.vote_error), *_FATES)} "
+                f"{each.name} {by_sign(gain(bagging.vote_error, each.vote_error), *_OUTCOMES)} "
                 f"(**{each.vote_error:.1%}**, kappa **{each.kappa:.2f}**)"
                 for each in rivals
             )
@@ -125,8 +127,8 @@ class Lab:
 
     def _relaxation(self) -> Item:
         def answer() -> str:
-            attempt = self._lesson(Relaxation, "sdp").attempts[8]
-            found, bound = round(attempt.objective, 2), round(attempt.bounds["sdp"], 2)
+            solution = self._lesson(Relaxation, "sdp").solutions[8]
+            found, bound = round(solution.objective, 2), round(solution.bounds["sdp"], 2)
             return (
                 f"SDP's set scores **{found:.2f}**, and no set can score below **{bound:.2f}**. So "
                 f"it is at most **{found - bound:.2f}** above the best, and we know that without "
@@ -142,7 +144,8 @@ class Lab:
     def _fooling(self) -> Item:
         def answer() -> str:
             claim, _, honest, fair = (
-                change_text(each.gain / 100) for each in self._lesson(Fooling, "diabetes").reports
+                change_text(each.gain / 100)
+                for each in self._lesson(Pitfalls, "diabetes").measurements
             )
             return (
                 f"**{claim}**, **{honest}** and **{fair}** points. Publish the last two, with "
@@ -150,21 +153,22 @@ class Lab:
             )
 
         ask = (
-            f"In {_name(Fooling)}, choose Diabetes. What does pruning gain on the pruning rows, on "
-            "the test rows of six splits, and against the fair baseline? Which would you publish?"
+            f"In {_name(Pitfalls)}, choose Diabetes. What does pruning gain on the pruning rows, "
+            "on the test rows of six splits, and against the fair baseline? Which would you "
+            "publish?"
         )
-        return Item("An honest report", ask, answer, Fooling.id)
+        return Item("An honest report", ask, answer, Pitfalls.id)
 
     def _shipping(self) -> Item:
         def answer() -> str:
             lesson = self._lesson(Shipping)
             hard, first, _, refit = (each.score(5) for each in lesson.candidates)
-            closed = lesson.closed(5)
+            closed = lesson.gap_closed(5)
             share = "no gap, as there is none" if closed is None else f"**{closed:.0%}** of the gap"
             return (
                 f"**{hard:.3f}**, **{first:.3f}** and **{refit:.3f}**, against "
-                f"**{lesson.whole:.3f}** for all 100. The refit closes {share}. Five hard votes "
-                "give only 0, 0.2, 0.4, 0.6, 0.8 or 1, so they can rule the true class out."
+                f"**{lesson.full_score:.3f}** for all 100. The refit closes {share}. Five hard "
+                "votes give only 0, 0.2, 0.4, 0.6, 0.8 or 1, so they can rule the true class out."
             )
 
         ask = (
@@ -176,7 +180,7 @@ class Lab:
 
     @cached_property
     def _errors(self) -> dict[str, float]:
-        """What the notebook prints, once the student's pruner is right."""
+        """Return the test errors that the notebook prints once the student's pruner is right."""
         screen = self.run(View.of(data=DATA, seed=self.seed, methods=("eigcons",)))
         errors = {name: score for name, (score, _) in screen.baselines().items()}
         for pruner in (pruners.best_alone, pruners.hard_rows):
@@ -224,7 +228,7 @@ class Lab:
         return Item("Report it", ask, answer, in_notebook=True)
 
 
-_FATES = ("wins", "ties", "loses")
+_OUTCOMES = ("wins", "ties", "loses")
 
 
 def _name(kind: type[Lesson]) -> str:

@@ -1,4 +1,4 @@
-"""The programming items as a Jupyter notebook. It runs as it is, with one function to finish."""
+"""Write the programming exercises as a Jupyter notebook, with one function left to finish."""
 
 import inspect
 import json
@@ -31,7 +31,7 @@ compare(fair=False)"""
 
 
 def notebook(title: str, seed: int, items: Sequence[Item]) -> bytes:
-    """`items` is the whole sheet, so that the numbers are the sheet's."""
+    """Return the .ipynb file. `items` is the whole lab sheet, so that the numbering matches it."""
     write, report = (
         f"## {number}. {item.title}\n\n{item.ask}"
         for number, item in enumerate(items, start=1)

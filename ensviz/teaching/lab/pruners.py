@@ -1,4 +1,4 @@
-"""The pruners of the lab. The notebook and the teacher's key quote their source."""
+"""Define the lab's two pruning methods. The notebook and the answer key quote their source."""
 
 import numpy as np
 

@@ -1,8 +1,11 @@
-"""Seven short lessons, one file each: text, arithmetic and scenes."""
+"""Provide seven short lessons, each in its own module.
+
+To add one, subclass `lesson.Lesson` and list the class in LESSONS below.
+"""
 
 from ensviz.teaching.lessons.diversity import Diversity
-from ensviz.teaching.lessons.fooling import Fooling
 from ensviz.teaching.lessons.lesson import Lesson
+from ensviz.teaching.lessons.pitfalls import Pitfalls
 from ensviz.teaching.lessons.ratio import Ratio
 from ensviz.teaching.lessons.relaxation import Relaxation
 from ensviz.teaching.lessons.shipping import Shipping
@@ -11,5 +14,5 @@ from ensviz.teaching.lessons.weights import Weights
 
 LESSONS: dict[str, type[Lesson]] = {
     lesson.id: lesson
-    for lesson in (Voting, Diversity, Ratio, Weights, Relaxation, Fooling, Shipping)
+    for lesson in (Voting, Diversity, Ratio, Weights, Relaxation, Pitfalls, Shipping)
 }

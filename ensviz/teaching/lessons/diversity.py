@@ -1,4 +1,4 @@
-"""Lesson 2: worse members can make a better vote, and the kappa-error diagram shows why."""
+"""Teach lesson 2: worse members can make a better vote, and the kappa-error diagram shows why."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,9 +11,9 @@ from ensviz.figures.diagram import Diagram
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import BETTER, INK, LEGEND_ON_TOP, MUTED, WORSE, faded, padded
 from ensviz.pruning.diversity import Pairs, label_kappa
-from ensviz.teaching.lessons.drawing import STILL_HEIGHT, chart, dots, percent_axis, puzzle
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.wording import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.plotting import STILL_HEIGHT, chart, dots, percent_axis, question_mark
 
 _MEMBERS = 60
 _COLOURS = ("#7b61d9", "#009e73")
@@ -21,8 +21,8 @@ _OUTCOMES = {"Both right": BETTER, "They disagree": MUTED, "Same wrong label": W
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """One of the two ensembles, on the test rows. The numbers are means over the splits."""
+class EnsembleScores:
+    """The test scores of one of the lesson's two ensembles, averaged over the splits."""
 
     name: str
     screen: Screen
@@ -33,6 +33,7 @@ class Side:
 
     @classmethod
     def of(cls, name: str, screen: Screen) -> Self:
+        """Score the ensemble of `screen`."""
         votes = [fold.votes("test") for fold in screen.folds]
         kappa = np.mean([label_kappa(each)[np.triu_indices(_MEMBERS, 1)] for each in votes])
         error = np.mean([each.errors for each in votes])
@@ -40,7 +41,7 @@ class Side:
         return cls(name, screen, pairs, float(kappa), float(error), screen.full_score())
 
     def outcomes(self, pair: int) -> list[float]:
-        """The shares of the test rows in each of `_OUTCOMES`."""
+        """Return the share of test rows on which a pair of trees has each of `_OUTCOMES`."""
         votes = self.screen.fold.votes("test")
         first, second = self.pairs.first[pair], self.pairs.second[pair]
         agree, wrong = votes.codes[:, first] == votes.codes[:, second], votes.wrong[:, first]
@@ -48,6 +49,8 @@ class Side:
 
 
 class Diversity(Lesson):
+    """The lesson that compares bagging with an ensemble of more varied trees."""
+
     id = "diversity"
     name = "Diversity"
     title = "Accuracy against diversity"
@@ -68,20 +71,23 @@ class Diversity(Lesson):
         )
 
     @cached_property
-    def sides(self) -> tuple[Side, Side]:
+    def ensembles(self) -> tuple[EnsembleScores, EnsembleScores]:
+        """Return the scores of bagging and of the chosen rival."""
         bagging = self.run(self.screen.view.replaced(ensemble="bagging"))
-        return Side.of("Bagging", bagging), Side.of(self.menu.options[self.option], self.screen)
+        return EnsembleScores.of("Bagging", bagging), EnsembleScores.of(
+            self.menu.options[self.option], self.screen
+        )
 
     @cached_property
-    def picks(self) -> list[tuple[Side, int]]:
-        """The pair at each step of the slider, from the most diverse to the most alike."""
-        kappa = np.concatenate([side.pairs.kappa for side in self.sides])
+    def picks(self) -> list[tuple[EnsembleScores, int]]:
+        """Return the pair of trees for each slider value, from most diverse to most alike."""
+        kappa = np.concatenate([side.pairs.kappa for side in self.ensembles])
         marks = np.linspace(kappa.min(), kappa.max(), len(self.values))
         places = (divmod(int(abs(kappa - mark).argmin()), len(kappa) // 2) for mark in marks)
-        return [(self.sides[side], pair) for side, pair in places]
+        return [(self.ensembles[side], pair) for side, pair in places]
 
     def question(self) -> Question:
-        bagging, rival = self.sides
+        bagging, rival = self.ensembles
         lead = gain(bagging.vote_error, rival.vote_error)
         return Question(
             f"Two [ensembles|ensemble] of {_MEMBERS} trees learn to tell 11 vowels apart. A tree "
@@ -96,7 +102,7 @@ class Diversity(Lesson):
         )
 
     def notes(self, value: int) -> list[str]:
-        bagging, rival = self.sides
+        bagging, rival = self.ensembles
         trees = gain(bagging.tree_error, rival.tree_error)
         votes = gain(bagging.vote_error, rival.vote_error)
         if trees >= 0:
@@ -113,8 +119,8 @@ class Diversity(Lesson):
         ]
 
     def teaser(self) -> Scene:
-        diagram = replace(self._diagram(), frames=(), height=STILL_HEIGHT)
-        return Scene([diagram, replace(self._bars(revealed=False), height=STILL_HEIGHT)])
+        diagram = replace(self._diagram(), frames=(), height_fraction=STILL_HEIGHT)
+        return Scene([diagram, replace(self._bars(revealed=False), height_fraction=STILL_HEIGHT)])
 
     def figure(self) -> Scene:
         shares = np.array([side.outcomes(pair) for side, pair in self.picks])
@@ -124,7 +130,7 @@ class Diversity(Lesson):
                 "Pair",
                 self.values,
                 [f"kappa {side.pairs.kappa[pair]:.2f}" for side, pair in self.picks],
-                seconds_a_step=0.4,
+                seconds_per_step=0.4,
             ),
             [
                 f"{side.name}, trees {side.pairs.first[pair]} and {side.pairs.second[pair]}: "
@@ -141,7 +147,7 @@ class Diversity(Lesson):
         traces = [
             dots(f"cloud-{index}", side.name, faded(colour, 0.55), 5)
             | {"x": side.pairs.kappa, "y": side.pairs.error}
-            for index, (side, colour) in enumerate(zip(self.sides, _COLOURS, strict=True))
+            for index, (side, colour) in enumerate(zip(self.ensembles, _COLOURS, strict=True))
         ]
         ring = dots("pair", "This pair", INK, 18, symbol="circle-open-dot", line={"width": 3})
         kappa, error = (np.concatenate([trace[axis] for trace in traces]) for axis in "xy")
@@ -176,15 +182,15 @@ class Diversity(Lesson):
                 "constraintext": "none",
                 "hovertemplate": f"{side.name}: %{{y:.1%}}<extra></extra>",
             }
-            for index, (side, colour) in enumerate(zip(self.sides, _COLOURS, strict=True))
+            for index, (side, colour) in enumerate(zip(self.ensembles, _COLOURS, strict=True))
         ]
-        top = max(side.tree_error for side in self.sides)
+        top = max(side.tree_error for side in self.ensembles)
         figure = chart(
             traces,
             showlegend=False,
             bargap=0.12,
             margin={"l": 4, "r": 4},
-            annotations=[] if revealed else [puzzle(1, top / 3)],
+            annotations=[] if revealed else [question_mark(1, top / 3)],
             xaxis={"range": [-0.5, 1.5], "tickvals": [0, 1], "ticktext": ["One tree", "The vote"]},
             yaxis={"range": [0, 1.12 * top], "visible": False},
         )

@@ -1,4 +1,8 @@
-"""What every lesson is made of."""
+"""Define the base class of the lessons.
+
+A lesson shows a partial figure and asks a question. After the student's guess, it shows the whole
+figure with a slider, and notes on what to notice.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -12,18 +16,18 @@ from ensviz.figures.scene import Menu, Scene
 
 @dataclass(frozen=True)
 class Question:
-    """Its texts, like a lesson's notes, are in the markup of `wording.to_html`."""
+    """A multiple-choice question. Its texts, like the notes, use `phrases.to_html`'s markup."""
 
     setup: str
     ask: str
-    answers: Mapping[str, str]  # id -> words
-    right: str  # on this run, which need not be the usual answer
-    because: str
+    answers: Mapping[str, str]  # the text of each answer, by its id
+    right: str  # the id of the right answer on this run, which may differ between seeds
+    because: str  # the explanation that follows the right answer
 
 
 @dataclass(frozen=True)
-class Script:
-    """All that a lesson says about one run, small enough to cache."""
+class LessonText:
+    """Everything that a lesson says about one run, in a form that is small enough to cache."""
 
     question: Question
     notes: Mapping[int, Sequence[str]]  # by the slider's value
@@ -31,15 +35,15 @@ class Script:
 
 
 class Lesson(ABC):
-    """A class is a lesson. An instance is one run of it, with a seed and an option."""
+    """The base class of lessons. An instance is one run of a lesson, with one option and seed."""
 
     id: ClassVar[str]
     name: ClassVar[str]  # a word for the tab
     title: ClassVar[str]
     task: ClassVar[str]  # something to try with the controls
     menu: ClassVar[Menu]  # its value is the default option
-    values: ClassVar[Sequence[int]]  # of the slider
-    start: ClassVar[int]
+    values: ClassVar[Sequence[int]]  # the slider's values
+    start: ClassVar[int]  # the value at which the slider starts
     answers: ClassVar[tuple[str, ...]]  # the ids of the question's answers
 
     def __init__(
@@ -52,35 +56,39 @@ class Lesson(ABC):
 
     @abstractmethod
     def view(self, value: int) -> View:
-        """What makes the main screen show the numbers that the lesson has at this value."""
+        """Return the settings with which the main screen shows this slider value's numbers."""
 
     @abstractmethod
-    def question(self) -> Question: ...
+    def question(self) -> Question:
+        """Return the question, with the answer that is right for this run."""
 
     @abstractmethod
     def notes(self, value: int) -> list[str]:
-        """What to notice with the slider at this value."""
+        """Return the notes on what to notice with the slider at this value."""
 
     @abstractmethod
     def teaser(self) -> Scene:
-        """The figure before the guess, with the answer left out."""
+        """Return the figure that is shown before the guess, with the answer left out."""
 
     @abstractmethod
     def figure(self) -> Scene:
-        """The panels, the slider and its headlines."""
+        """Return the figure that is shown after the guess, with its slider and headlines."""
 
     @cached_property
     def screen(self) -> Screen:
+        """Run the lesson's experiment, and return its results."""
         return self.run(self.view(self.start))
 
     def scene(self, revealed: bool) -> Scene:
+        """Return the teaser, or if the answer is `revealed`, the whole figure with its menu."""
         meta = {"lesson": self.id, "option": self.option, "seed": self.seed, "revealed": revealed}
         if not revealed:
             return replace(self.teaser(), meta=meta)
         return replace(self.figure(), menu=replace(self.menu, value=self.option), meta=meta)
 
-    def script(self) -> Script:
-        return Script(
+    def script(self) -> LessonText:
+        """Return the question, and the notes and main-screen link for every slider value."""
+        return LessonText(
             self.question(),
             {value: self.notes(value) for value in self.values},
             {value: self.view(value) for value in self.values},

@@ -1,4 +1,4 @@
-"""Lesson 3: a well-chosen part of an ensemble can beat the whole."""
+"""Teach lesson 3: a well-chosen part of an ensemble can beat the whole."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from ensviz._utils.arrays import Ints
 from ensviz._utils.lazy import cached_property
 from ensviz.experiment import View
-from ensviz.experiment.summary import keep_text
+from ensviz.experiment.viewing.summary import keep_text
 from ensviz.figures.curve import curve_panel
 from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import LEGEND_ON_TOP, MUTED, faded, padded
@@ -15,14 +15,16 @@ from ensviz.pruning import get_method
 from ensviz.pruning.diversity import label_kappa
 from ensviz.pruning.votes import predict_many
 from ensviz.tables.wording import counted
-from ensviz.teaching.lessons.drawing import chart, dots, percent_axis, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.wording import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.plotting import chart, dots, percent_axis, question_mark, teaser_scene
 
-_LEVEL = 0.5  # points
+_LEVEL = 0.5  # a change of at most this many percentage points counts as none
 
 
 class Ratio(Lesson):
+    """The lesson that plots test error against the number of trees kept."""
+
     id = "ratio"
     name = "Ratio"
     title = "Fewer can be better"
@@ -43,6 +45,7 @@ class Ratio(Lesson):
         )
 
     def error(self, size: int, method: str | None = None) -> float:
+        """Return the test error at `size` of `method`, or by default of the chosen method."""
         return self._errors[method or self.option][size - 1]
 
     @cached_property
@@ -52,7 +55,10 @@ class Ratio(Lesson):
 
     @cached_property
     def changed(self) -> Ints:
-        """(2, sizes) test answers over all splits that pruning puts right, and that it spoils."""
+        """Count, at each size, the test answers that pruning fixes and those that it breaks.
+
+        The result has shape (2, sizes), and is summed over the splits.
+        """
         counts = np.zeros((2, len(self.values)), dtype=int)
         for split, fold in enumerate(self.screen.folds):
             votes, curve = fold.votes("test"), self.screen.curves[self.option]
@@ -76,12 +82,12 @@ class Ratio(Lesson):
         )
 
     def notes(self, value: int) -> list[str]:
-        mended, spoilt = self.changed[:, value - 1].tolist()
+        fixed, broken = self.changed[:, value - 1].tolist()
         best = min(self.values, key=self.error)
         return [
             self._moral(value),
             "**Trees that err together can outvote the rest.** Pruning can turn such votes: "
-            f"over 6 [splits|split], it mends {counted(mended, 'answer')} and spoils {spoilt}.",
+            f"over 6 [splits|split], it mends {counted(fixed, 'answer')} and spoils {broken}.",
             f"**The curve is lowest at {best},** but we saw that on the [test rows]. Choose a "
             "[pruning ratio] beforehand, or from the [pruning rows].",
         ]
@@ -97,9 +103,9 @@ class Ratio(Lesson):
 
     def teaser(self) -> Scene:
         height = (self.error(1, "unpruned") + self.screen.full_score()) / 2
-        marks = [puzzle(self.start, height, f"{self.start} chosen trees?")]
+        marks = [question_mark(self.start, height, f"{self.start} chosen trees?")]
         caption = "“First k” takes the trees in the order that they were grown, with no choosing."
-        return veiled(self._curve(), ("line-unpruned", "Full-ensemble"), marks, caption)
+        return teaser_scene(self._curve(), ("line-unpruned", "Full-ensemble"), marks, caption)
 
     def figure(self) -> Scene:
         full, label = self.screen.full_score(), self.menu.options[self.option]
@@ -114,11 +120,16 @@ class Ratio(Lesson):
         )
 
     def _curve(self) -> Panel:
-        panel = curve_panel(self.screen, self.values, height=1)
+        panel = curve_panel(self.screen, self.values, height_fraction=1)
         panel.figure.layout.legend = LEGEND_ON_TOP
-        caption = "Mean of 6 splits. Band: ± 1 standard deviation."
+        caption = "Mean of 6 splits. Band: the 95% interval of the change from all the trees."
         return replace(
-            panel, title="Error against size", caption=caption, span=7, clickable=False, axes=""
+            panel,
+            title="Error against size",
+            caption=caption,
+            span=7,
+            clickable=False,
+            zoom_group="",
         )
 
     def _members(self) -> Panel:

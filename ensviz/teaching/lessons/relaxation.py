@@ -1,4 +1,4 @@
-"""Lesson 5: trying every set is exact but explodes, and a relaxation comes close."""
+"""Teach lesson 5: trying every subset is exact but too slow, and a relaxation comes close."""
 
 from dataclasses import dataclass
 from math import comb
@@ -8,24 +8,27 @@ import numpy as np
 
 from ensviz._utils.arrays import Floats, Ints
 from ensviz._utils.lazy import cached_property
-from ensviz.ensembles.voting import TIE
 from ensviz.experiment import View
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import INK, MUTED, faded, padded
+from ensviz.model.voting import TIE
 from ensviz.pruning import get_method
 from ensviz.pruning.methods.eigcons import relaxed_scores
 from ensviz.pruning.methods.optimum import sdp_relaxation
 from ensviz.pruning.objective import lower_bound, objective_value, overlap
-from ensviz.teaching.lessons.drawing import chart, dots, line, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.teaching.lessons.plotting import chart, dots, line, question_mark, teaser_scene
 
 _MEMBERS, _BINS = 20, 48
 _BEST = "#009e73"
 _YEAR = 365.25 * 24 * 3600
 
 
-def every_objective(T: Floats) -> tuple[Floats, Ints]:
-    """w'Tw and sum(w) for every w of zeros and ones, from all pairings of its two halves."""
+def all_subset_objectives(T: Floats) -> tuple[Floats, Ints]:
+    """Return w'Tw and sum(w) for every vector w of zeros and ones.
+
+    Each half of w is enumerated on its own and the halves are then combined, which saves memory.
+    """
     half = len(T) // 2
     a, b = ((np.arange(2**n)[:, None] >> np.arange(n)) & 1 for n in (half, len(T) - half))
     own_a, own_b = (a @ T[:half, :half] * a).sum(axis=1), (b @ T[half:, half:] * b).sum(axis=1)
@@ -34,8 +37,8 @@ def every_objective(T: Floats) -> tuple[Floats, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
-    """One relaxation at one size, set against every possible choice."""
+class RelaxedSolution:
+    """The subset that a relaxation finds at one size, compared with every subset of that size."""
 
     scores: Floats  # (members,) before rounding
     kept: Ints
@@ -49,6 +52,8 @@ class Attempt:
 
 
 class Relaxation(Lesson):
+    """The lesson that ranks the subset from EigCons or SDP among all possible subsets."""
+
     id = "relaxation"
     name = "Relaxation"
     title = "Hard problems and relaxations"
@@ -70,19 +75,20 @@ class Relaxation(Lesson):
         )
 
     @cached_property
-    def attempts(self) -> dict[int, Attempt]:
+    def solutions(self) -> dict[int, RelaxedSolution]:
+        """Return the chosen method's solution at each size on the slider."""
         votes = self.screen.fold.votes("pruning")
         T = overlap(votes)
-        every, sizes = every_objective(T)
+        every, sizes = all_subset_objectives(T)
         selections = get_method(self.option).run(votes, self.values)
-        attempts = {}
+        solutions = {}
         for k, selection in zip(self.values, selections, strict=True):
             sdp, rivals = sdp_relaxation(votes, k), every[sizes == k]
             objective, best = (
                 objective_value(T, selection.members),
                 self.screen.selection("exact", k),
             )
-            attempts[k] = Attempt(
+            solutions[k] = RelaxedSolution(
                 sdp.scores if self.option == "sdp" else relaxed_scores(T, k),
                 selection.members,
                 objective,
@@ -92,14 +98,14 @@ class Relaxation(Lesson):
                 {"eigcons": lower_bound(votes, k), "sdp": sdp.bound},
                 *np.histogram(rivals, _BINS),
             )
-        return attempts
+        return solutions
 
     @property
     def _label(self) -> str:
         return self.menu.options[self.option]
 
     def question(self) -> Question:
-        sets, rank = comb(_MEMBERS, self.start), self.attempts[self.start].rank
+        sets, rank = comb(_MEMBERS, self.start), self.solutions[self.start].rank
         return Question(
             f"There are {sets:,} ways to keep {self.start} of {_MEMBERS} trees. Each has an "
             f"[objective]: lower is better. Exact search tries them all. [{self._label}] solves an "
@@ -111,32 +117,32 @@ class Relaxation(Lesson):
         )
 
     def notes(self, value: int) -> list[str]:
-        attempt = self.attempts[value]
-        shared = len(np.intersect1d(attempt.kept, attempt.best_kept))
+        solution = self.solutions[value]
+        shared = len(np.intersect1d(solution.kept, solution.best_kept))
         years = comb(100, 30) / 1e9 / _YEAR
         return [
             f"**Trying every set does not scale.** At a billion sets a second, 30 of 100 trees "
             f"would take {years / 1e6:,.0f} million years.",
             f"**Relax, then round.** Let trees be partly kept, then keep the {value} with the "
             f"highest scores. They include {shared} of the best set's {value}.",
-            f"**A [relaxation] also gives a [lower bound]:** {attempt.bounds['eigcons']:.2f} from "
-            f"[EigCons] and {attempt.bounds['sdp']:.2f} from the slower [SDP]. The true best is "
-            f"{attempt.best:.2f}.",
+            f"**A [relaxation] also gives a [lower bound]:** {solution.bounds['eigcons']:.2f} from "
+            f"[EigCons] and {solution.bounds['sdp']:.2f} from the slower [SDP]. The true best is "
+            f"{solution.best:.2f}.",
         ]
 
     def teaser(self) -> Scene:
-        attempt = self.attempts[self.start]
-        mark = puzzle(np.median(attempt.edges), 0.5, f"Where is {self._label}'s set?")
+        solution = self.solutions[self.start]
+        mark = question_mark(np.median(solution.edges), 0.5, f"Where is {self._label}'s set?")
         caption = "Lower is better. Each step up the scale is ten times as many sets."
         step = self.values.index(self.start)
-        return veiled(self._sets(), ("sets",), [mark | {"yref": "paper"}], caption, step)
+        return teaser_scene(self._sets(), ("sets",), [mark | {"yref": "paper"}], caption, step)
 
     def figure(self) -> Scene:
-        attempts = self.attempts.values()
+        solutions = self.solutions.values()
         numbers = [
-            ("Lower bound", INK, [each.bounds[self.option] for each in attempts]),
-            ("Best set", _BEST, [each.best for each in attempts]),
-            (self._label, get_method(self.option).colour, [each.objective for each in attempts]),
+            ("Lower bound", INK, [each.bounds[self.option] for each in solutions]),
+            ("Best set", _BEST, [each.best for each in solutions]),
+            (self._label, get_method(self.option).colour, [each.objective for each in solutions]),
         ]
         return Scene(
             [self._sets(), self._scores()],
@@ -146,7 +152,7 @@ class Relaxation(Lesson):
             [
                 f"Of {comb(_MEMBERS, k):,} possible sets, {self._label} finds "
                 + ("the best" if each.rank == 1 else f"number {each.rank:,}")
-                for k, each in self.attempts.items()
+                for k, each in self.solutions.items()
             ],
             [Readout(name, colour, [f"{x:.2f}" for x in row]) for name, colour, row in numbers],
         )
@@ -170,23 +176,23 @@ class Relaxation(Lesson):
             xaxis={"title": "Objective on the pruning rows", "showgrid": False},
             yaxis={"title": "Sets", "type": "log", "dtick": 1, "tickformat": ",d"},
         )
-        frames = [self._sets_frame(each) for each in self.attempts.values()]
+        frames = [self._sets_frame(each) for each in self.solutions.values()]
         caption = "Lower is better, but test error may not follow."
         return Panel("sets", figure, "Every possible set", caption, 6, 0.94, frames)
 
-    def _sets_frame(self, attempt: Attempt) -> Frame:
-        edges, top = attempt.edges, 2.0 * attempt.counts.max()
+    def _sets_frame(self, solution: RelaxedSolution) -> Frame:
+        edges, top = solution.edges, 2.0 * solution.counts.max()
         frame = {
             "data.0.x": (edges[:-1] + edges[1:]) / 2,
-            "data.0.y": attempt.counts,
-            "layout.xaxis.range": padded(min(attempt.bounds.values()), edges[-1], 0.04),
+            "data.0.y": solution.counts,
+            "layout.xaxis.range": padded(min(solution.bounds.values()), edges[-1], 0.04),
             "layout.yaxis.range": np.log10([0.5, top]).tolist(),
         }
         # The last is shorter, so that both show when it finds the best set.
         marks = (
-            (attempt.bounds[self.option], top),
-            (attempt.best, top),
-            (attempt.objective, top**0.6),
+            (solution.bounds[self.option], top),
+            (solution.best, top),
+            (solution.objective, top**0.6),
         )
         for trace, (x, height) in enumerate(marks, start=1):
             frame |= {f"data.{trace}.x": [x, x], f"data.{trace}.y": [0.5, height]}
@@ -206,7 +212,7 @@ class Relaxation(Lesson):
             for name, fill in (("Kept", colour), ("Dropped", faded(MUTED, 0.55)))
         ]
         stars = dots("best", "In the best set", _BEST, 11, symbol="star")
-        scores = np.array([each.scores for each in self.attempts.values()])
+        scores = np.array([each.scores for each in self.solutions.values()])
         low, high = min(0, scores.min()), max(1, scores.max())
         figure = chart(
             [*bars, stars | {"hovertemplate": "Tree %{customdata}<extra></extra>"}],
@@ -214,17 +220,17 @@ class Relaxation(Lesson):
             xaxis={"title": "Trees, highest score first", "showticklabels": False},
             yaxis={"title": "Relaxed score", "range": [low - 0.05, high + 0.14]},
         )
-        frames = [_scores_frame(each) for each in self.attempts.values()]
+        frames = [_scores_frame(each) for each in self.solutions.values()]
         caption = "A real choice would have only 0s and 1s."
         return Panel("scores", figure, "Before rounding", caption, 6, 0.94, frames)
 
 
-def _scores_frame(attempt: Attempt) -> Frame:
-    order = np.argsort(-attempt.scores, kind="stable")
-    kept, scores = np.isin(order, attempt.kept), attempt.scores[order]
+def _scores_frame(solution: RelaxedSolution) -> Frame:
+    order = np.argsort(-solution.scores, kind="stable")
+    kept, scores = np.isin(order, solution.kept), solution.scores[order]
     above = np.maximum(scores, 0) + 0.07
     frame: dict[str, Any] = {}
-    parts = (kept, scores), (~kept, scores), (np.isin(order, attempt.best_kept), above)
+    parts = (kept, scores), (~kept, scores), (np.isin(order, solution.best_kept), above)
     for trace, (shown, heights) in enumerate(parts):
         columns = {"x": np.arange(len(order)), "y": heights, "customdata": order}
         frame |= {f"data.{trace}.{name}": column[shown] for name, column in columns.items()}

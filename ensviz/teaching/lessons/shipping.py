@@ -1,4 +1,7 @@
-"""Lesson 7: the first ten trees are free, hard votes spoil probabilities, and a refit helps."""
+"""Teach lesson 7: hard votes spoil a small forest's probabilities, and a refit improves them.
+
+The baseline to beat is the forest's first few trees, which cost nothing to choose.
+"""
 
 from dataclasses import dataclass
 
@@ -10,12 +13,18 @@ from ensviz.experiment import Screen, View
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import INK, LEGEND_ON_TOP, MUTED, WORSE, faded, padded
 from ensviz.pruning import get_method
-from ensviz.pruning.metrics import shares_of
-from ensviz.pruning.votes import Refitted, Selection
+from ensviz.pruning.votes import Selection
 from ensviz.tables.wording import counted
-from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.wording import by_sign
+from ensviz.teaching.lessons.phrases import by_sign
+from ensviz.teaching.lessons.plotting import (
+    chart,
+    dots,
+    line,
+    percent_axis,
+    question_mark,
+    teaser_scene,
+)
 
 _MEMBERS = 100
 # A deep tree's leaves are nearly pure, so only shallow trees show all that a hard vote loses.
@@ -33,30 +42,29 @@ class Candidate:
     method: str
 
     def score(self, size: int, metric: str = "brier") -> float:
-        """The mean over the splits, rounded as it is printed so that a reader's sums agree."""
+        """Return the mean score over the splits, rounded as it is printed."""
         curve = self.screen.curves[self.method]
         return round(float(curve.scores(metric)[:, curve.index(size)].mean()), 3)
 
-    def given(self, size: int) -> Floats:
-        return given_to_truth(self.screen, self.screen.selection(self.method, size))
+    def true_class_proba(self, size: int) -> Floats:
+        """Return the probability of the true class on each test row of the first split."""
+        return true_class_proba(self.screen, self.screen.selection(self.method, size))
 
-    def ruled_out(self, size: int) -> int:
-        """The first split's test rows whose true class gets a probability of 0."""
-        return int(np.count_nonzero(self.given(size) < 1e-9))
+    def n_zero_probability(self, size: int) -> int:
+        """Count the first split's test rows whose true class gets a probability of 0."""
+        return int(np.count_nonzero(self.true_class_proba(size) < 1e-9))
 
 
-def given_to_truth(screen: Screen, selection: Selection) -> Floats:
-    """(test rows,) the probability that the kept trees give to each row's true class."""
+def true_class_proba(screen: Screen, selection: Selection) -> Floats:
+    """Return the probability that the kept trees give to the true class of each test row."""
     fold, test = screen.fold, screen.fold.split.test
-    if isinstance(selection, Refitted):
-        model = selection.ensemble
-        shares = model.shares(model.schema.transform(fold.inputs(test)))
-    else:
-        shares = next(shares_of(fold.votes("test"), [selection]))
+    (shares,) = fold.shares([selection], test)
     return np.asarray(shares[np.arange(len(test)), fold.truth[test]])
 
 
 class Shipping(Lesson):
+    """The lesson that compares four small forests by the Brier score of their probabilities."""
+
     id = "shipping"
     name = "Shipping"
     title = "Shipping a smaller forest"
@@ -80,7 +88,7 @@ class Shipping(Lesson):
 
     @cached_property
     def candidates(self) -> tuple[Candidate, Candidate, Candidate, Candidate]:
-        """The first trees with hard votes and with soft, EigCons's choice, and the refit."""
+        """Return the first trees with hard and with soft votes, EigCons's choice and the refit."""
         hard = self.run(self.screen.view.replaced(vote="hard", methods=("unpruned",)))
         return (
             Candidate("First k, hard", WORSE, hard, "unpruned"),
@@ -90,25 +98,30 @@ class Shipping(Lesson):
         )
 
     @property
-    def whole(self) -> float:
+    def full_score(self) -> float:
+        """Return the whole forest's Brier score, rounded as it is printed."""
         return round(self.screen.full_score(), 3)
 
-    def closed(self, size: int) -> float | None:
-        """The share of the gap from the first trees to all that a refit closes, if there is one."""
+    def gap_closed(self, size: int) -> float | None:
+        """Return the share of the gap from the first trees to the forest that a refit closes.
+
+        Return None if the first trees already score as well as the forest.
+        """
         _, first, _, refit = (each.score(size) for each in self.candidates)
-        return (first - refit) / (first - self.whole) if first > self.whole else None
+        return (first - refit) / (first - self.full_score) if first > self.full_score else None
 
     def question(self) -> Question:
         _, first, _, refit = (each.score(self.start) for each in self.candidates)
-        closed = self.closed(self.start) or 0
+        closed = self.gap_closed(self.start) or 0
         return Question(
             f"A [random forest] of {_MEMBERS} trees must shrink to {self.start}. Its probabilities "
-            f"have a [Brier score] of {self.whole:.3f}, and those of its first {self.start} trees "
-            f"{first:.3f}: lower is better. We [refit] {self.start} trees to mimic all {_MEMBERS}.",
+            f"have a [Brier score] of {self.full_score:.3f}, and those of its first {self.start} "
+            f"trees {first:.3f}: lower is better. We [refit] {self.start} trees to mimic all "
+            f"{_MEMBERS}.",
             "How much of the gap does the refit close?",
             self._answers("At least half", "Less than half", "None"),
             "most" if closed >= 0.5 else "some" if closed > 0 else "none",
-            f"It scores {refit:.3f}, against {first:.3f} and {self.whole:.3f}.",
+            f"It scores {refit:.3f}, against {first:.3f} and {self.full_score:.3f}.",
         )
 
     def notes(self, value: int) -> list[str]:
@@ -118,17 +131,18 @@ class Shipping(Lesson):
             f"**The first {value} are the rival to beat:** just stop training. They score "
             f"{first.score(value):.3f}, and EigCons's {chosen.score(value):.3f}.",
             f"**[Hard votes|hard vote] are coarse:** probabilities move in steps of "
-            f"{1 / value:.0%}. The truth gets 0% on {counted(hard.ruled_out(value), 'row')}, and "
-            f"on {first.ruled_out(value)} with [soft votes|soft vote].",
+            f"{1 / value:.0%}. The truth gets 0% on "
+            f"{counted(hard.n_zero_probability(value), 'row')}, and "
+            f"on {first.n_zero_probability(value)} with [soft votes|soft vote].",
             f"**A [refit] {mends}.** Its leaves learn what all {_MEMBERS} trees would say, which "
             "no mere choice can do.",
         ]
 
     def teaser(self) -> Scene:
-        height = (self.candidates[1].score(self.values[0]) + self.whole) / 2
-        marks = [puzzle(np.log10(self.start), height, f"{self.start} refitted trees?")]
+        height = (self.candidates[1].score(self.values[0]) + self.full_score) / 2
+        marks = [question_mark(np.log10(self.start), height, f"{self.start} refitted trees?")]
         caption = "The grey line takes the trees in the order they were grown, with no choosing."
-        return veiled(self._curve(), ("line-1", "whole"), marks, caption)
+        return teaser_scene(self._curve(), ("line-1", "whole"), marks, caption)
 
     def figure(self) -> Scene:
         refit, whole = self.candidates[-1], self.screen.full.scores("error").mean()
@@ -137,7 +151,8 @@ class Shipping(Lesson):
             Slider("Keep", self.values, [counted(k, "tree") for k in self.values], False, 0.7),
             [
                 f"{k} refitted trees: Brier score {refit.score(k):.3f} and error "
-                f"{refit.score(k, 'error'):.1%}, against {self.whole:.3f} and {whole:.1%} for all"
+                f"{refit.score(k, 'error'):.1%}, against {self.full_score:.3f} and {whole:.1%} "
+                "for all"
                 for k in self.values
             ],
             [
@@ -158,13 +173,15 @@ class Shipping(Lesson):
                     | {"showlegend": False}
                     for index, each in enumerate(self.candidates)
                 ),
-                line("whole", f"All {_MEMBERS}", sizes, [self.whole] * len(sizes), INK, "dash"),
+                line(
+                    "whole", f"All {_MEMBERS}", sizes, [self.full_score] * len(sizes), INK, "dash"
+                ),
                 dots("now", "Trees, score", INK, 11, color=colours) | {"showlegend": False},
             ],
             xaxis={"title": "Trees kept", "type": "log", "tickvals": sizes},
             yaxis={
                 "title": "Brier score",
-                "range": padded(min(scores.min(), self.whole), scores.max()),
+                "range": padded(min(scores.min(), self.full_score), scores.max()),
             },
         )
         frames = [
@@ -176,7 +193,7 @@ class Shipping(Lesson):
 
     def _probabilities(self) -> Panel:
         hard, _, _, refit = self.candidates
-        whole = given_to_truth(self.screen, self.screen.full.selection(0, _MEMBERS))
+        whole = true_class_proba(self.screen, self.screen.full.selection(0, _MEMBERS))
         figure = chart(
             [
                 dots("hard", hard.name, faded(hard.colour, 0.6), 6) | {"x": whole},
@@ -188,7 +205,8 @@ class Shipping(Lesson):
             yaxis=percent_axis("From the kept trees", [-0.03, 1.03], dtick=0.25),
         )
         frames: list[Frame] = [
-            {"data.0.y": hard.given(k), "data.1.y": refit.given(k)} for k in self.values
+            {"data.0.y": hard.true_class_proba(k), "data.1.y": refit.true_class_proba(k)}
+            for k in self.values
         ]
         caption = "A dot is a test row of split 1. Hard votes fall in stripes."
         return Panel("given", figure, "Probability of the true class", caption, 6, 0.94, frames)

@@ -1,4 +1,4 @@
-"""The Lessons page's state: where a student is."""
+"""Hold the state of the Lessons page, which its URL carries."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from ensviz._utils.errors import InputError, unknown
 from ensviz.experiment import Experiment
-from ensviz.experiment.links import PageView
+from ensviz.experiment.viewing.links import PageView
 from ensviz.teaching.lessons import LESSONS
 from ensviz.teaching.lessons.lesson import Lesson
 
@@ -20,6 +20,8 @@ def _read_run(text: str) -> tuple[str, int]:
 
 @dataclass(frozen=True)
 class LessonView(PageView):
+    """The lesson that a student has open, the positions of its controls, and their guess."""
+
     lesson: str
     option: str
     at: int  # the slider's value
@@ -45,7 +47,7 @@ class LessonView(PageView):
             replace(self, option=self.asked[0], seed=self.asked[1], asked=None)
 
     def changed(self, **changes: Any) -> Self:
-        """A guess stays with the run that it was made on."""
+        """Return this state with `changes`, and remember which run the guess was made on."""
         view = replace(self, **changes)
         if "asked" in changes:
             return view
@@ -55,7 +57,7 @@ class LessonView(PageView):
 
     @classmethod
     def start(cls, preset: str | None = None) -> Self:
-        """The opening of a lesson, by its id or its number."""
+        """Return the opening state of the lesson with this id or number, or of the first."""
         by_number = {str(number): name for number, name in enumerate(LESSONS, start=1)}
         lesson = by_number["1"] if preset is None else by_number.get(preset, preset)
         if lesson not in LESSONS:
@@ -64,4 +66,5 @@ class LessonView(PageView):
 
     @property
     def kind(self) -> type[Lesson]:
+        """Return the class of the open lesson."""
         return LESSONS[self.lesson]

@@ -1,4 +1,4 @@
-"""Lesson 1: a vote helps for as long as its members err on different rows."""
+"""Teach lesson 1: a vote helps for as long as its members err on different rows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,33 +11,48 @@ from ensviz.experiment import View
 from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import BETTER, INK, MUTED, WORSE, faded
 from ensviz.tables.wording import counted
-from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.wording import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.plotting import (
+    chart,
+    dots,
+    line,
+    percent_axis,
+    question_mark,
+    teaser_scene,
+)
 
-_MOST, _FEW = 99, 21
+_MAX_TREES, _FEW_TREES = 99, 21
 _ALMOST_NONE = 0.01
 
 
-def real_tally(wrong: Bools) -> Floats:
-    """(members + 1,) the share of the rows of `wrong` (rows, members) with 0, 1, ... errors."""
+def observed_distribution(wrong: Bools) -> Floats:
+    """Return the share of rows on which 0, 1, 2, ... members err. `wrong` is (rows, members)."""
     return np.bincount(wrong.sum(axis=1), minlength=wrong.shape[1] + 1) / len(wrong)
 
 
-def independent_tally(wrong: Bools) -> Floats:
-    """The same, if each member erred just as often, but on rows picked at random."""
-    tally = np.ones(1)
+def independent_distribution(wrong: Bools) -> Floats:
+    """Return what `observed_distribution` would be if the members erred independently.
+
+    Each member keeps its own error rate, so this is a Poisson binomial distribution.
+    """
+    distribution = np.ones(1)
     for error in wrong.mean(axis=0):
-        tally = np.convolve(tally, [1 - error, error])
-    return np.asarray(tally, dtype=float)
+        distribution = np.convolve(distribution, [1 - error, error])
+    return np.asarray(distribution, dtype=float)
 
 
-def outvoted(tally: Floats) -> float:
-    """The share of rows where most of an odd number of members err: the error, for two classes."""
-    return float(tally[len(tally) // 2 :].sum())
+def majority_error(distribution: Floats) -> float:
+    """Return the share of rows on which most members err, for an odd number of members.
+
+    With two classes, that is the error of their vote.
+    """
+    return float(distribution[len(distribution) // 2 :].sum())
 
 
 class Voting(Lesson):
+    """The lesson that compares a real vote with one of members that err independently."""
+
     id = "voting"
     name = "Voting"
     title = "Why voting helps, up to a point"
@@ -48,8 +63,8 @@ class Voting(Lesson):
         {"tic-tac-toe": "Tic-tac-toe", "ionosphere": "Ionosphere", "diabetes": "Diabetes"},
         "tic-tac-toe",
     )
-    values = range(1, _MOST + 1, 2)
-    start = _MOST
+    values = range(1, _MAX_TREES + 1, 2)
+    start = _MAX_TREES
     answers = ("none", "same", "between")
 
     def view(self, value: int) -> View:
@@ -59,48 +74,54 @@ class Voting(Lesson):
 
     @cached_property
     def real(self) -> dict[int, Floats]:
-        return self._tallies(real_tally)
+        """Return the observed distribution of errors, for each number of trees."""
+        return self._distributions(observed_distribution)
 
     @cached_property
     def independent(self) -> dict[int, Floats]:
-        return self._tallies(independent_tally)
+        """Return the distribution that independent trees would have, for each number of trees."""
+        return self._distributions(independent_distribution)
 
-    def _tallies(self, tally: Callable[[Bools], Floats]) -> dict[int, Floats]:
+    def _distributions(self, distribution: Callable[[Bools], Floats]) -> dict[int, Floats]:
         wrong = [fold.votes("test").wrong for fold in self.screen.folds]
-        return {k: np.mean([tally(each[:, :k]) for each in wrong], axis=0) for k in self.values}
+        return {
+            k: np.mean([distribution(each[:, :k]) for each in wrong], axis=0) for k in self.values
+        }
 
     def error(self, size: int) -> float:
+        """Return the test error of the first `size` trees."""
         return self.screen.outcome("unpruned", size).score
 
     def question(self) -> Question:
-        one, most = self.error(1), self.error(_MOST)
+        one, most = self.error(1), self.error(_MAX_TREES)
+        if_independent = majority_error(self.independent[_MAX_TREES])
         right = "none" if most < _ALMOST_NONE else "between" if most < one else "same"
         return Question(
             f"We grow decision trees by [bagging]. One alone gets {one:.1%} of the [test rows] "
             "wrong. If trees erred independently, like tossed coins, the vote of "
-            f"{_MOST} would get {_tiny(outvoted(self.independent[_MOST]))} wrong.",
-            f"How often is the vote of {_MOST} real trees wrong?",
+            f"{_MAX_TREES} would get {_error_text(if_independent)} wrong.",
+            f"How often is the vote of {_MAX_TREES} real trees wrong?",
             self._answers("Almost never", "As often as one tree", "Somewhere in between"),
             right,
             f"They get {most:.1%} wrong, against {one:.1%} for one tree.",
         )
 
     def notes(self, value: int) -> list[str]:
-        one, few, most = self.error(1), self.error(_FEW), self.error(_MOST)
+        one, few, most = self.error(1), self.error(_FEW_TREES), self.error(_MAX_TREES)
         early, late = gain(one, few), gain(few, most)
         return [
-            f"**A vote outvotes scattered mistakes.** Going from 1 tree to {_FEW} "
+            f"**A vote outvotes scattered mistakes.** Going from 1 tree to {_FEW_TREES} "
             f"{gain_text(early).replace('points', '[points|percentage point]')}.",
             f"**{by_sign(early - late, 'Then it levels off', 'It goes on', 'It goes on')}.** "
-            f"Adding {_MOST - _FEW} more {gain_text(late)}.",
+            f"Adding {_MAX_TREES - _FEW_TREES} more {gain_text(late)}.",
             "**Trees share their mistakes:** they have the same [training rows], and some rows "
             "are hard for all. More of the same cannot fix that. An [ensemble] needs [diversity].",
         ]
 
     def teaser(self) -> Scene:
-        marks = [puzzle(0.88 * _MOST, self.error(1) / 2, f"{_MOST} real trees?")]
+        marks = [question_mark(0.88 * _MAX_TREES, self.error(1) / 2, f"{_MAX_TREES} real trees?")]
         caption = "The dot is one real tree. The line is what independent trees would do."
-        return veiled(self._curve(), ("independent", "now"), marks, caption)
+        return teaser_scene(self._curve(), ("independent", "now"), marks, caption)
 
     def figure(self) -> Scene:
         return Scene(
@@ -108,14 +129,14 @@ class Voting(Lesson):
             Slider("Voters", self.values, [counted(k, "tree") for k in self.values], False, 0.15),
             [
                 f"{counted(k, 'tree')}: test error {self.error(k):.1%}. "
-                f"If they erred independently: {_tiny(outvoted(self.independent[k]))}"
+                f"If they erred independently: {_error_text(majority_error(self.independent[k]))}"
                 for k in self.values
             ],
         )
 
     def _curve(self) -> Panel:
         sizes, real = list(self.values), [self.error(k) for k in self.values]
-        ideal = [outvoted(self.independent[k]) for k in sizes]
+        ideal = [majority_error(self.independent[k]) for k in sizes]
         traces = [
             line("real", "Real trees", sizes, real, BETTER),
             line("independent", "If independent", sizes, ideal, INK, "dash"),
@@ -124,7 +145,7 @@ class Voting(Lesson):
         top = max(real + ideal)
         figure = chart(
             traces,
-            xaxis={"title": "Trees voting", "range": [-3, _MOST + 4]},
+            xaxis={"title": "Trees voting", "range": [-3, _MAX_TREES + 4]},
             yaxis=percent_axis("Test error", [-0.03 * top, 1.08 * top]),
         )
         frames = [{"data.2.x": [k], "data.2.y": [y]} for k, y in zip(sizes, real, strict=True)]
@@ -168,11 +189,14 @@ class Voting(Lesson):
         }
 
 
-def _staircase(tally: Floats) -> tuple[Floats, Floats]:
-    """The corners of a stair for each number of errors, most first, as wide as its share."""
-    edges = np.concatenate([[0], np.cumsum(tally[::-1])])
-    return np.repeat(edges, 2)[1:-1], np.repeat(np.linspace(1, 0, len(tally)), 2)
+def _staircase(distribution: Floats) -> tuple[Floats, Floats]:
+    """Return the corners of a step plot of the distribution, with the hardest rows first.
+
+    Each step's height is the share of members that err, and its width is the share of rows.
+    """
+    edges = np.concatenate([[0], np.cumsum(distribution[::-1])])
+    return np.repeat(edges, 2)[1:-1], np.repeat(np.linspace(1, 0, len(distribution)), 2)
 
 
-def _tiny(error: float) -> str:
+def _error_text(error: float) -> str:
     return f"{error:.1%}" if error >= 0.001 else "under 0.1%"

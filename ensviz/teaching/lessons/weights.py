@@ -1,4 +1,4 @@
-"""Lesson 4: fitted weights are mostly zero, and the roulette wheel shows the pairs that count."""
+"""Teach lesson 4: fitted weights are mostly 0, and the roulette wheel shows which pairs count."""
 
 from math import comb
 
@@ -13,20 +13,29 @@ from ensviz.pruning import get_method
 from ensviz.pruning.diversity import Pairs
 from ensviz.pruning.votes import Selection
 from ensviz.tables.wording import counted
-from ensviz.teaching.lessons.drawing import chart, dots, line, percent_axis, puzzle, veiled
 from ensviz.teaching.lessons.lesson import Lesson, Question
+from ensviz.teaching.lessons.plotting import (
+    chart,
+    dots,
+    line,
+    percent_axis,
+    question_mark,
+    teaser_scene,
+)
 
 _MEMBERS, _SPINS = 100, 1000
 _ALL_SPINS_PIXELS = 150  # the width of a pair that wins every spin
 
 
 def pair_chance(selection: Selection) -> float:
-    """The chance that one spin lands on the two heaviest members."""
+    """Return the chance that one spin of the wheel draws the two heaviest members."""
     weights = np.sort(selection.weights)
     return float(2 * weights[-1] * weights[-2] / (1 - weights @ weights))
 
 
 class Weights(Lesson):
+    """The lesson that shows a sparse method's weights beside its roulette-wheel diagram."""
+
     id = "weights"
     name = "Weights"
     title = "Weights and the roulette wheel"
@@ -41,7 +50,8 @@ class Weights(Lesson):
     answers = ("all", "most", "few")
 
     def view(self, value: int) -> View:
-        # One split, as weights belong to one. The plain mean keeps each bubble on its pair's dot.
+        # Weights differ by split, so we use one. An unweighted pair error keeps each bubble on its
+        # pair's dot.
         return View.of(
             data="tic-tac-toe",
             seed=self.seed,
@@ -55,13 +65,16 @@ class Weights(Lesson):
 
     @cached_property
     def diagram(self) -> Diagram:
+        """Return the kappa-error diagram of the lesson's ensemble."""
         return Diagram(self.screen)
 
     def selection(self, size: int) -> Selection:
+        """Return what the chosen method keeps when it is allowed `size` trees."""
         return self.screen.selection(self.option, size)
 
     @cached_property
     def drawn(self) -> dict[int, Pairs]:
+        """Return the pairs that the wheel draws, for each size on the slider."""
         return {size: self.diagram.drawn(self.selection(size)) for size in self.values}
 
     def question(self) -> Question:
@@ -111,9 +124,11 @@ class Weights(Lesson):
     def teaser(self) -> Scene:
         top = 10 / _MEMBERS
         plain = Selection.of(np.arange(_MEMBERS))
-        marks = [puzzle(_MEMBERS / 2, top / 2, f"After {self.menu.options[self.option]}?")]
+        marks = [question_mark(_MEMBERS / 2, top / 2, f"After {self.menu.options[self.option]}?")]
         panel = self._bars([{**_bar_frame(plain), "layout.yaxis.range": [0, top]}], MUTED)
-        return veiled(panel, ("weights", "plain"), marks, "The plain vote: 100 trees, 1% each.")
+        return teaser_scene(
+            panel, ("weights", "plain"), marks, "The plain vote: 100 trees, 1% each."
+        )
 
     def figure(self) -> Scene:
         full, frames = (
@@ -156,7 +171,7 @@ class Weights(Lesson):
         bubbles["hovertemplate"] = HOVER + "<br>Times drawn: %{customdata[6]}<extra></extra>"
         kept = dots("kept", "Kept pairs", faded(MUTED, 0.6), 3) | {"type": "scattergl"}
         kept["hovertemplate"] = HOVER + "<extra></extra>"
-        # Room for the pairs that some size keeps, and no more.
+        # The axes cover only the members that are kept at some size.
         members = np.concatenate([self.selection(size).members for size in self.values])
         ever = diagram.among(np.unique(members))
         figure = chart(

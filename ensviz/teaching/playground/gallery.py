@@ -1,4 +1,4 @@
-"""Every member's own regions, with the kept ones lit and sized by weight."""
+"""Draw every member's decision regions as a tile, with the kept members highlighted."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,17 +10,20 @@ from ensviz.figures.scene import Frame, Panel
 from ensviz.figures.style import figure
 from ensviz.pruning.ties import ranking
 from ensviz.pruning.votes import Selection
-from ensviz.teaching.playground.pictures import member_picture, placed
+from ensviz.teaching.playground.pictures import layout_image, member_picture
 from ensviz.teaching.playground.problem import ToyProblem
 
-# Sides of a tile, where a cell is 1.
+# The side of a tile, as a share of its cell in the gallery.
 _DROPPED, _LIGHTEST, _HEAVIEST = 0.66, 0.4, 0.94
 _DIMMED = 0.32
 _WIDTH_TO_HEIGHT = 6.25  # 100 members make 25 by 4
 
 
 def gallery_panel(problem: ToyProblem, selections: Sequence[Selection], height: float) -> Panel:
-    """A frame for each selection. Picture t is member t, and columns run from the most accurate."""
+    """Return the gallery, with one frame for each selection.
+
+    The layout's image t is member t. The most accurate members are in the leftmost columns.
+    """
     m, fold = problem.n_members, problem.screen.fold
     errors = fold.errors("pruning")
     rows = int(np.ceil(np.sqrt(m / _WIDTH_TO_HEIGHT)))
@@ -32,7 +35,7 @@ def gallery_panel(problem: ToyProblem, selections: Sequence[Selection], height: 
         "sizey": _DROPPED,
     }
     tiles = [
-        placed(member_picture(problem, t, 0.9), x=x[t], y=y[t], opacity=_DIMMED, **centred)
+        layout_image(member_picture(problem, t, 0.9), x=x[t], y=y[t], opacity=_DIMMED, **centred)
         for t in range(m)
     ]
     hover = {
@@ -58,11 +61,17 @@ def gallery_panel(problem: ToyProblem, selections: Sequence[Selection], height: 
     diagram = Diagram(problem.screen)
     made = {each: _frame(each, m, diagram) for each in dict.fromkeys(selections)}
     frames = [made[each] for each in selections]
-    return Panel("gallery", chart, height=height, frames=frames, tallest=rows / (x.max() + 1))
+    return Panel(
+        "gallery",
+        chart,
+        height_fraction=height,
+        frames=frames,
+        max_aspect_ratio=rows / (x.max() + 1),
+    )
 
 
 def _compared(selection: Selection, diagram: Diagram) -> str:
-    """Whether the kept are better on their own, or only less alike."""
+    """Say how the kept members' own error and mean kappa compare with those of all members."""
     own, everyone = diagram.errors[selection.members].mean(), diagram.errors.mean()
     if len(selection) == 1:
         return f"Its test error is {own:.1%}. The average tree’s is {everyone:.1%}."

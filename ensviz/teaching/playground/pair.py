@@ -1,4 +1,4 @@
-"""Two members side by side, the table of their answers, and their kappa worked out."""
+"""Draw two members side by side, with their contingency table and the calculation of kappa."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,37 +15,41 @@ from ensviz.teaching.playground.pictures import (
     hatching,
     member_picture,
     plane_axes,
-    stacked,
+    stacked_images,
 )
 from ensviz.teaching.playground.problem import ToyProblem
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """Two members on the test points."""
+    """The contingency table of two members' predictions on the test points."""
 
-    table: Ints  # (classes, classes): the first says the row, and the second the column
+    table: Ints  # (classes, classes): rows are the first member's predictions
 
     @classmethod
     def of(cls, problem: ToyProblem, pair: tuple[int, int]) -> Self:
+        """Count the predictions of the two members in `pair`."""
         fold, c = problem.screen.fold, problem.n_classes
         first, second = fold.predictions[fold.split.test][:, pair].T
         return cls(np.bincount(first * c + second, minlength=c * c).reshape(c, c))
 
     @property
     def observed(self) -> float:
+        """Return the share of points on which the members agree."""
         return float(self.table.trace() / self.table.sum())
 
     @property
     def chance(self) -> float:
+        """Return the share on which they would agree if they predicted independently."""
         return float(self.table.sum(axis=1) @ self.table.sum(axis=0) / self.table.sum() ** 2)
 
     @property
     def kappa(self) -> float:
+        """Return Cohen's kappa."""
         return float(kappa_from(np.array(self.observed), np.array(self.chance)))
 
     def working(self) -> str:
-        """The three lines of the sum, in Plotly's HTML."""
+        """Return the three steps of the calculation of kappa, in Plotly's subset of HTML."""
         n = self.table.sum()
         shares = zip(self.table.sum(axis=1) / n, self.table.sum(axis=0) / n, strict=True)
         terms = [f"{first:.2f} × {second:.2f}" for first, second in shares]
@@ -62,6 +66,7 @@ class Agreement:
 
 
 def pair_panel(problem: ToyProblem, pair: tuple[int, int], height: float) -> Panel:
+    """Return the panel that compares the two members in `pair`."""
     agreement, errors = Agreement.of(problem, pair), problem.screen.fold.errors("test")
     differ = hatching(np.not_equal(*problem.regions[list(pair)]))
     layout: dict[str, Any] = {"images": [], "annotations": []}
@@ -69,7 +74,7 @@ def pair_panel(problem: ToyProblem, pair: tuple[int, int], height: float) -> Pan
         layout |= plane_axes(axes)
         layout[f"xaxis{axes}"]["domain"] = [left, left + 0.48]
         layout[f"yaxis{axes}"]["domain"] = [0.47, 1]
-        layout["images"] += stacked([member_picture(problem, member), differ], axes)
+        layout["images"] += stacked_images([member_picture(problem, member), differ], axes)
         name = f"<b>Tree {member}</b>: test error {errors[member]:.1%}"
         layout["annotations"].append(_text(name, left + 0.24, 1, "center", "bottom"))
     layout["annotations"].append(_text(agreement.working(), 0.5, 0.21, "left", "middle"))
@@ -94,12 +99,12 @@ def pair_panel(problem: ToyProblem, pair: tuple[int, int], height: float) -> Pan
         f"Trees {pair[0]} and {pair[1]}: kappa {agreement.kappa:.2f}",
         "They differ where it is hatched. The table counts test points.",
         span=7,
-        height=height,
+        height_fraction=height,
     )
 
 
 def _class_axis(n_classes: int) -> dict[str, Any]:
-    """Each class is named by the mark that its points have."""
+    """Return an axis that labels each class with the symbol of its points."""
     marks = [f'<span style="color:{COLOURS[c]}">{"●◆■▲"[c]}</span>' for c in range(n_classes)]
     ticks = {"tickvals": list(range(n_classes)), "ticktext": marks, "tickfont": {"size": 16}}
     return {**ticks, "ticks": "", "fixedrange": True, "showgrid": False, "automargin": False}

@@ -1,11 +1,14 @@
-"""The playground's main scene: both votes over the plane, the members, and any pair of them."""
+"""Build the playground's main view: the decision regions before and after pruning.
+
+Below them are a gallery of the members, the kappa-error diagram, and one pair in detail.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ensviz.experiment.summary import keep_text
+from ensviz.experiment.viewing.summary import keep_text
 from ensviz.figures.curve import curve_panel
 from ensviz.figures.diagram import Diagram
 from ensviz.figures.kappa import diagram_panels
@@ -23,13 +26,15 @@ _TOP, _GALLERY, _PAIR = 0.615, 0.385, 0.95
 
 
 def regions_scene(problem: ToyProblem) -> Scene:
-    """Nothing in it depends on the ratio, so one scene serves every ratio."""
+    """Build the "Decision regions" scene. It holds every size, so it serves every ratio."""
     screen, method = problem.screen, problem.method
     sizes = screen.curves[method.id].sizes.tolist()
     if method.own_size:
         sizes = [len(problem.selection(1))]
     selections = _shared([problem.selection(size) for size in sizes])
-    slider = Slider("Keep", sizes, [keep_text(screen, size) for size in sizes], seconds_a_step=0.15)
+    slider = Slider(
+        "Keep", sizes, [keep_text(screen, size) for size in sizes], seconds_per_step=0.15
+    )
     return Scene(
         [
             *_vote_panels(problem, selections),
@@ -43,8 +48,8 @@ def regions_scene(problem: ToyProblem) -> Scene:
     )
 
 
-def verdict(problem: ToyProblem, size: int) -> str:
-    """Such as "test error 4.1%, against 7.0% for all 100"."""
+def error_comparison(problem: ToyProblem, size: int) -> str:
+    """Compare pruned and full error, such as "test error 4.1%, against 7.0% for all 100"."""
     error, full = f"{problem.error(size):.1%}", f"{problem.screen.full_score():.1%}"
     loses = problem.error(size) > problem.screen.full_score() and error != full
     against = "worse than" if loses else "against"
@@ -52,24 +57,25 @@ def verdict(problem: ToyProblem, size: int) -> str:
 
 
 def trees(count: int) -> str:
+    """Return a count of trees in words, such as "1 tree" or "3 trees"."""
     return f"{count} tree{'s' * (count != 1)}"
 
 
 def _headline(problem: ToyProblem, size: int) -> str:
     kept = len(problem.selection(size))
     verb = "chooses to keep" if problem.method.own_size else "stops at" if kept < size else "keeps"
-    return f"{problem.method.label} {verb} {trees(kept)}: {verdict(problem, size)}"
+    return f"{problem.method.label} {verb} {trees(kept)}: {error_comparison(problem, size)}"
 
 
 def _shared(selections: list[Selection]) -> list[Selection]:
-    """Equal selections as one object, so that a method that has stopped is drawn once."""
+    """Make equal selections the same object, so that their picture is drawn only once."""
     first: dict[bytes, Selection] = {}
     return [first.setdefault(s.members.tobytes() + s.weights.tobytes(), s) for s in selections]
 
 
 def _vote_panels(problem: ToyProblem, selections: Sequence[Selection]) -> list[Panel]:
     distinct = list(dict.fromkeys(selections))
-    votes = votes_over_plane(problem, [problem.everyone, *distinct])
+    votes = votes_over_plane(problem, [problem.full_selection, *distinct])
     full = next(votes)
     marks: dict[Selection, Frame] = {}
     frames: dict[Selection, Frame] = {}
@@ -88,8 +94,8 @@ def _vote_panels(problem: ToyProblem, selections: Sequence[Selection]) -> list[P
         f"All {problem.n_members} trees vote",
         f"Faint: near tie. Dots: {rows} points.",
         span=4,
-        height=_TOP,
-        tallest=1,
+        height_fraction=_TOP,
+        max_aspect_ratio=1,
         frames=[marks[selection] for selection in selections],
     )
     caption = "Hatched: where the two votes disagree."
@@ -104,15 +110,15 @@ def _curve(problem: ToyProblem, sizes: Sequence[int]) -> Panel:
     # The readouts above are its legend.
     panel.figure.update_layout(showlegend=False, margin={"l": 36, "r": 6}, yaxis_title=None)
     caption = "Below the dashed line, fewer beat all."
-    return replace(panel, title="Test error", caption=caption, span=4, tallest=1)
+    return replace(panel, title="Test error", caption=caption, span=4, max_aspect_ratio=1)
 
 
 def _readouts(
     problem: ToyProblem, sizes: Sequence[int], selections: Sequence[Selection]
 ) -> list[Readout]:
     screen, test = problem.screen, problem.screen.fold.votes("test")
-    right = predict_many(test, [problem.everyone, *selections]) == test.truth
-    mended, spoilt = (right[1:] & ~right[0]).sum(axis=1), (right[0] & ~right[1:]).sum(axis=1)
+    right = predict_many(test, [problem.full_selection, *selections]) == test.truth
+    fixed, broken = (right[1:] & ~right[0]).sum(axis=1), (right[0] & ~right[1:]).sum(axis=1)
     unpruned = get_method("unpruned")
     readouts = [
         Readout(
@@ -129,14 +135,14 @@ def _readouts(
         Readout(
             f"Of {test.n_rows:,} test points, pruning",
             DISAGREE,
-            [f"mends {a:,} and spoils {b:,}" for a, b in zip(mended, spoilt, strict=True)],
+            [f"mends {a:,} and spoils {b:,}" for a, b in zip(fixed, broken, strict=True)],
         ),
     ]
     return readouts[::2] if problem.method is unpruned else readouts
 
 
 def _pair_panels(problem: ToyProblem, sizes: Sequence[int]) -> list[Panel]:
-    """The kappa-error diagram, and the pair picked in it: at first, the most diverse."""
+    """Return the kappa-error diagram and the picked pair, which by default is the least alike."""
     diagram = Diagram(problem.screen)
     pairs, lowest = diagram.pairs, np.argmin(diagram.pairs.kappa)
     pair = problem.choices.pair or (int(pairs.first[lowest]), int(pairs.second[lowest]))

@@ -1,4 +1,4 @@
-"""Labelled points in a plane."""
+"""Generate two-dimensional toy data sets, such as moons and spirals."""
 
 from collections.abc import Callable, Mapping
 
@@ -8,7 +8,7 @@ import pandas as pd
 from ensviz._utils.arrays import Floats, Ints
 from ensviz.tables import Dataset
 
-REACH = 1.25  # the part of the plane that is drawn runs from -REACH to REACH
+HALF_WIDTH = 1.25  # the plots show the plane this far from the origin, along both axes
 _BLOB_CENTRES = np.array([[-0.62, 0.3], [0.22, 0.66], [0.62, -0.26], [-0.2, -0.6]])
 
 # A shape places each point from its class and two numbers drawn evenly from 0 to 1.
@@ -53,9 +53,10 @@ SHAPES: Mapping[str, tuple[str, int, Shape]] = {  # id -> name, classes, shape
 
 
 def make_points(shape: str, rows: int, noise: float, label_noise: float, seed: int) -> Dataset:
-    """Points moved by Gaussian `noise`, of which the share `label_noise` get another class.
+    """Return `rows` points of a shape, with Gaussian noise of standard deviation `noise`.
 
-    The random numbers do not depend on either noise, so raising one disturbs the same points more.
+    The share `label_noise` of them get a wrong class. The random numbers do not depend on either
+    noise level, so raising one disturbs the same points more.
     """
     name, classes, place = SHAPES[shape]
     rng = np.random.default_rng(seed)

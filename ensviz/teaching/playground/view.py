@@ -1,19 +1,19 @@
-"""The playground's state: everything that decides what it shows."""
+"""Hold the state of the Playground page, which its URL carries."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from ensviz._utils.errors import InputError
-from ensviz.ensembles import KINDS, learners_for
 from ensviz.experiment import Experiment
-from ensviz.experiment.links import PageView
+from ensviz.experiment.viewing.links import PageView
+from ensviz.model.sizes import count_for
 from ensviz.pruning import get_method
-from ensviz.pruning.sizes import count_for
 from ensviz.teaching.playground.shapes import SHAPES
+from ensviz.training import KINDS, learners_for
 
 POINTS_UNIT = 50
-# id -> the words on the page.
+# For each setting, the label of each of its values.
 OPTIONS: Mapping[str, Mapping[str, str]] = {
     "view": {
         "regions": "Decision regions",
@@ -45,6 +45,8 @@ def _read_pair(text: str) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class PlaygroundView(PageView):
+    """Every setting that decides what the playground shows."""
+
     view: str = "regions"
     shape: str = "moons"
     noise: float = 0.1
@@ -54,11 +56,11 @@ class PlaygroundView(PageView):
     depth: int = 4
     members: int = 100
     seed: int = 0
-    method: str | None = None  # None leaves it to the view
+    method: str | None = None  # None means the view's default method
     ratio: float = 0.2
     dots: str = "pruning"  # the points drawn over the regions
     pair: tuple[int, int] | None = None  # picked in the kappa-error diagram
-    step: int = 0  # where a stepper stands
+    step: int = 0  # the current step of a step-by-step view
     learner: str = "tree"
 
     CHOICES = OPTIONS
@@ -80,16 +82,20 @@ class PlaygroundView(PageView):
 
     @property
     def size(self) -> int:
-        """How many members the ratio keeps."""
+        """Return the number of members that the ratio keeps."""
         return count_for(self.ratio, self.members)
 
     @property
     def grows_c45(self) -> bool:
-        """Forests are always of CART trees. C4.5 prunes its own, so it takes no depth."""
+        """Return whether the members are C4.5 trees, which take no depth. Forests use CART."""
         return self.learner == "c45" and "c45" in learners_for(self.ensemble)
 
     def changed(self, **changes: Any) -> Self:
-        """Other trees have other pairs, and another view or method starts from its first step."""
+        """Return these settings with `changes`.
+
+        The picked pair is cleared if the ensemble changes, and the step returns to 0 if the view or
+        the method does.
+        """
         if replace(replace(self, pair=None), **changes).trees != self.trees:
             changes.setdefault("pair", None)
         if changes.keys() & {"view", "method"}:
@@ -98,6 +104,9 @@ class PlaygroundView(PageView):
 
     @property
     def trees(self) -> Self:
-        """These choices with only the data and the ensemble left: equal for equal members."""
+        """Return these settings with those that do not affect training at their defaults.
+
+        Two results are equal exactly when the settings give the same ensemble.
+        """
         shown = ("view", "method", "ratio", "dots", "pair", "step")
         return replace(self, **{name: getattr(PlaygroundView, name) for name in shown})

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from ensviz.experiment import Screen, View
 from ensviz.figures.data.about import credit, preview, sample_rows, shape_text, short_labels
 from ensviz.figures.data.counts import balance_panel, missing_panel
-from ensviz.figures.data.features import Bins, distribution_panels, most_telling
+from ensviz.figures.data.features import Bins, distribution_panels, rank_features
 from ensviz.figures.data.projection import MAX_ROWS, class_panel, project, wrong_panel, wrong_votes
 from ensviz.figures.scene import Scene
 from ensviz.tables import Dataset, catalogue, load_dataset
@@ -19,6 +21,10 @@ def made(y, **columns):
     return Dataset("made", pd.DataFrame(columns), pd.Series(y, name="class"))
 
 
+def numbers_in(text):
+    return [int(each.replace(",", "")) for each in re.findall(r"\d[\d,]*", text)]
+
+
 def folds_of(dataset, **settings):
     return Screen.run(
         View.of(members=5, methods=("unpruned",), fair=False, **settings), dataset
@@ -26,20 +32,20 @@ def folds_of(dataset, **settings):
 
 
 def everything(dataset):
-    names = most_telling(dataset)[:6]
+    names = rank_features(dataset)[:6]
     panels = [balance_panel(dataset), missing_panel(dataset), *distribution_panels(dataset, names)]
     return Scene([*panels, class_panel(dataset, project(dataset))])
 
 
 def test_counts_by_hand():
     data = made([*"abbb"], p=[1, NAN, 2, 3], q=[1.0] * 4, r=pd.Categorical([None, None, "u", "v"]))
-    assert shape_text(data) == "4 rows, 3 features (2 numeric, 1 nominal) and 2 classes"
+    assert numbers_in(shape_text(data)) == [4, 3, 2, 1, 2]  # rows, features by kind, classes
     balance, missing = balance_panel(data), missing_panel(data)
     assert balance.figure.data[0].y.tolist() == [1, 3]
     assert "25.0%" in balance.caption
     assert missing.figure.layout.yaxis.ticktext == ("r", "p")
     assert missing.figure.data[0].x.tolist() == [0.5, 0.25]
-    assert missing.caption == "Gaps in 2 columns and 2 rows."
+    assert numbers_in(missing.caption) == [2, 2]  # columns and rows
 
 
 def test_distributions_match_numpy_and_pandas():
@@ -51,7 +57,7 @@ def test_distributions_match_numpy_and_pandas():
         wanted = np.histogram(data.X.bore[data.y == label].dropna(), 20, span)[0]
         assert bars.y.tolist() == wanted.tolist()
         assert counts.y.tolist() == crossed.loc[label].tolist()
-    assert price.caption == "4 missing, and not drawn."
+    assert numbers_in(price.caption) == [data.X.bore.isna().sum()]
 
 
 def test_whole_numbers_fill_their_bins_evenly_and_rare_categories_share_one():
@@ -64,7 +70,7 @@ def test_the_telling_column_comes_before_noise_with_more_bins():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=300)
     data = made(y, noise=rng.random(300), hint=1.0 * (y ^ (rng.random(300) < 0.3)))
-    assert most_telling(data) == ["hint", "noise"]
+    assert rank_features(data) == ["hint", "noise"]
 
 
 def test_the_projection_is_pca_of_the_standard_scores():
@@ -106,10 +112,10 @@ def test_a_long_table_is_sampled_and_says_so_but_counted_in_full():
     assert len(set(rows)) == MAX_ROWS
     assert 12_345 in rows
     scene = everything(data)
-    assert "3,000 of 200,000 rows" in scene.panels[-1].caption
+    assert numbers_in(scene.panels[-1].caption) == [MAX_ROWS, n]
     assert sum(bars.y.sum() for bars in scene.panels[2].figure.data) == n
     assert len(scene.pack().text) < 200_000
-    assert "1,000 of 200,000 rows" in preview(data)[1]
+    assert numbers_in(preview(data)[1]) == [len(preview(data)[0]), n]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The public functions that run whole experiments and studies from Python."""

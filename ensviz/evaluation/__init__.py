@@ -1,0 +1,1 @@
+"""Judge models: their scores, the differences between two, and signs of leaked rows."""

@@ -1,1 +1,0 @@
-"""Results out: tables, reports and scripts."""

@@ -1,0 +1,1 @@
+"""Read, write and measure models in the formats of other libraries, and in our own."""

@@ -1,0 +1,1 @@
+"""Write models as ONNX, which runs in many languages without Python."""

@@ -1,0 +1,1 @@
+"""Read scikit-learn's fitted ensembles, and write ours as scikit-learn estimators."""

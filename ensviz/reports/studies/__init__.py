@@ -1,0 +1,1 @@
+"""Lay out the results of a study, and write them as files."""

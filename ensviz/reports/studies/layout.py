@@ -1,0 +1,105 @@
+"""Arrange a study's figures and tables as blocks, for the Study page and the HTML report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ensviz.figures.scene import Panel, Scene
+from ensviz.figures.study.curves import curves_scene
+from ensviz.figures.study.ranks import ranks_panel
+from ensviz.figures.study.ratios import ratios_panel
+from ensviz.figures.study.timing import timing_panel
+from ensviz.reports.blocks import Block, Figure, Paragraph, StudyDownloads, Table, section
+from ensviz.study.analysis import tables
+from ensviz.study.analysis.summary import Summary
+
+TEST_HELP = (
+    "Splits reuse rows, so a plain paired t-test finds differences that are not there. "
+    "Nadeau and Bengio's correction allows for that."
+)
+_COMMAND_NOTE = (
+    "Add the paths of your own files, any flags for reading such as --group, and any --plugin."
+)
+
+
+def curves(summary: Summary) -> Figure:
+    """Return the figure of mean score against size, with its slider at the summary's size."""
+    return Figure("curves", partial(curves_scene, summary), summary.size)
+
+
+def scores(summary: Summary) -> Table:
+    """Return the table of each method's score on each data set."""
+    return Table(tables.score_table(summary), tables.score_note(summary))
+
+
+def ranks(summary: Summary) -> Figure:
+    """Return the figure of the methods' mean ranks."""
+    return _at_size("ranks", summary, ranks_panel)
+
+
+def timing(summary: Summary) -> Figure:
+    """Return the figure of each method's score against its pruning time."""
+    return _at_size("timing", summary, timing_panel)
+
+
+def _at_size(name: str, summary: Summary, *panels: Callable[[Summary], Panel]) -> Figure:
+    return Figure(name, lambda: Scene([each(summary) for each in panels]), depends_on=summary.size)
+
+
+def _comparisons(summary: Summary) -> Block:
+    """Return the tests across data sets, or a sentence on why there are none."""
+    note = tables.comparison_note(summary)
+    if summary.comparisons.empty:
+        return Paragraph(note)
+    return Table(tables.comparison_table(summary), note)
+
+
+def _ratios(summary: Summary) -> Figure:
+    return Figure("ratios", lambda: Scene([ratios_panel(summary)]))
+
+
+def _best_ratios(summary: Summary) -> Table:
+    return Table(tables.best_table(summary))
+
+
+# Calls a function that makes a table from the summary, or returns its cached result.
+FetchTable = Callable[[Callable[[Summary], Block]], Block]
+
+
+def _ranks_tab(summary: Summary, fetch: FetchTable) -> list[Block]:
+    # With one data set, the figure's own caption says that two are needed.
+    return [fetch(_comparisons), ranks(summary)] if len(summary.scores) > 1 else [ranks(summary)]
+
+
+@dataclass(frozen=True)
+class Tab:
+    """One tab of the Study page. Tables are slow to compute, so they go through `FetchTable`."""
+
+    blocks: Callable[[Summary, FetchTable], Sequence[Block]]
+    settings: Sequence[str] = ()  # the fields of Summary that get a control above the blocks
+
+
+TABS: Mapping[str, Tab] = {
+    "Curves": Tab(lambda summary, _: [curves(summary)]),
+    "Table": Tab(lambda _, fetch: [fetch(scores)], ["size", "reference", "test"]),
+    "Best ratio": Tab(lambda summary, fetch: [_ratios(summary), fetch(_best_ratios)]),
+    "Ranks": Tab(_ranks_tab, ["size", "reference"]),
+    "Time": Tab(lambda summary, _: [timing(summary)], ["size"]),
+    "Downloads": Tab(lambda summary, _: [StudyDownloads(summary)]),
+}
+
+
+def report(summary: Summary) -> list[Block]:
+    """Return the tabs' figures and tables as one document, with the command that repeats it."""
+    study = summary.study
+    opening = [" ".join(tables.headline(summary)), tables.describe(study), *study.problems]
+    versions = [", ".join(f"{k} {v}" for k, v in each.items()) for each in study.versions]
+    return [
+        *map(Paragraph, opening),
+        *section("Curves", curves(summary)),
+        *section("Scores", scores(summary)),
+        *section("One against the rest", _comparisons(summary)),
+        *section("Ranks and time", _at_size("ranks", summary, ranks_panel, timing_panel)),
+        *section("Best ratio", _ratios(summary), _best_ratios(summary)),
+        *section("To run it again", study.plan.command(), _COMMAND_NOTE, *versions),
+    ]

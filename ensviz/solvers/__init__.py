@@ -1,1 +1,0 @@
-"""Numerics that know nothing of ensembles."""

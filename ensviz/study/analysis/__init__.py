@@ -1,0 +1,1 @@
+"""Turn a study's trials into summaries, tests of significance and tables."""

@@ -1,1 +1,0 @@
-"""The methods step by step. Each scene shows steps that the method itself takes."""

@@ -1,0 +1,82 @@
+"""Build C4.5 trees: presort the training rows once, then grow and prune for any row weights."""
+
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from ensviz._utils.arrays import Floats, Ints
+from ensviz.model.tree import Tree
+from ensviz.training.c45.finish import finish
+from ensviz.training.c45.grow import grow
+from ensviz.training.c45.prune import prune
+from ensviz.training.c45.workspace import WORKSPACE_FULL, Workspace, prepare
+
+
+class Builder:
+    """Build C4.5 trees on one training set. Several threads may call `build` at once."""
+
+    def __init__(
+        self,
+        X: Floats,
+        y: Ints,
+        categories: Ints,
+        n_classes: int,
+        n_declared: int = 0,
+        confidence: float = 0.25,
+        min_leaf: float = 2,
+    ) -> None:
+        """Presort the rows `X`, whose classes `y` are codes below `n_classes`.
+
+        `categories` gives each column's number of declared categories, or 0 for a numeric column.
+        `n_declared` is the number of declared classes, which may include some that never occur.
+        """
+        self._table = prepare(X, y, categories, n_classes, max(n_classes, n_declared))
+        self._min_leaf = float(min_leaf)
+        self._confidence = float(confidence), NormalDist().inv_cdf(1 - confidence)
+        self._idle: list[Workspace] = []
+
+    def build(self, weights: Floats | None = None, features: Ints | None = None) -> Tree:
+        """Return the pruned tree for these row `weights`, splitting only on `features`."""
+        n_features, n_rows = self._table.values.shape
+        weights = np.ones(n_rows) if weights is None else np.array(weights, dtype=np.float64)
+        # C4.5 treats a weight as a count of rows, so scale up boosting's weights, which sum to 1.
+        weights *= max(1.0, np.count_nonzero(weights) / weights.sum())
+        columns = np.array(range(n_features) if features is None else features, dtype=np.int64)
+        try:
+            space = self._idle.pop()
+        except IndexError:
+            space = Workspace(self._table)
+        while (n_nodes := self._grow_and_prune(weights, columns, space)) == WORKSPACE_FULL:
+            space = Workspace(self._table, 2 * space.capacity)
+        first_child, n_children, feature = np.empty((3, n_nodes), np.int32)
+        threshold, missing, rows = np.empty((3, n_nodes))
+        proba = np.empty((n_nodes, self._table.n_classes))
+        finish(space.work, first_child, n_children, feature, threshold, missing, proba, rows)
+        self._idle.append(space)
+        return Tree.from_stored(
+            proba,
+            first_child=first_child,
+            n_children=n_children,
+            feature=feature,
+            threshold=threshold,
+            missing=missing,
+            rows=rows,
+        )
+
+    def _grow_and_prune(self, weights: Floats, columns: Ints, space: Workspace) -> int:
+        table, work = self._table, space.work
+        scratch = space.entries, space.whole, space.fractional, space.candidates
+        n_nodes = grow(table, weights, columns, self._min_leaf, work, *scratch)
+        return (
+            n_nodes
+            if n_nodes == WORKSPACE_FULL
+            else prune(table, weights, work, n_nodes, *self._confidence)
+        )
+
+
+@cache
+def compile_all() -> None:
+    """Compile the kernels now, so that worker threads, which cannot report progress, need not."""
+    X = np.arange(4, dtype=np.float32)[:, None]
+    Builder(X, np.array([0, 0, 1, 1]), np.zeros(1, int), 2).build()
