@@ -17,9 +17,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import ensviz
 from benchmarks.timing import median_seconds, report
-from ensviz.ensembles import EnsembleSpec, make_splits, train_pool
-from ensviz.ensembles.learners.cart import TREE_OPTIONS
 from ensviz.pruning.votes import Votes, predict_many
+from ensviz.training import EnsembleSpec, make_splits, train_pool
+from ensviz.training.learners.cart import TREE_OPTIONS
 
 DATA = "vehicle"
 MEMBERS = 100

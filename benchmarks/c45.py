@@ -22,12 +22,13 @@ from benchmarks import weka
 from benchmarks.growth import made_up
 from benchmarks.timing import median_seconds, report
 from ensviz import C45Classifier, load_dataset
-from ensviz.ensembles import EnsembleSpec, Schema, make_splits, train_pool
-from ensviz.ensembles.learners.c45.builder import compile_all
-from ensviz.ensembles.learners.cart import TREE_OPTIONS
 from ensviz.experiment import Screen, View, run
 from ensviz.figures.live import live_scene
-from ensviz.study.paper.data import paper_data
+from ensviz.study.papers.eigcons.data import paper_data
+from ensviz.tables.schema import Schema
+from ensviz.training import EnsembleSpec, make_splits, train_pool
+from ensviz.training.c45.builder import compile_all
+from ensviz.training.learners.cart import TREE_OPTIONS
 
 C45 = EnsembleSpec(learner="c45")
 # Data set -> how many times the faster rival's speed is required, and the rounds to time.

@@ -7,47 +7,30 @@ whose first use compiles the loops. Times are the processor's, on one thread.
 import os
 import sys
 import tempfile
-import threading
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import joblib
 import numpy as np
-import psutil
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 import ensviz
-from benchmarks.timing import report
-from ensviz.ensembles import EnsembleSpec, Trainer
-from ensviz.pruning.refit import refit_path
+from benchmarks.timing import peak_megabytes, processor_seconds, report
+from ensviz.compression import refit_path
+from ensviz.training import EnsembleSpec, Trainer
 
 TEST_ROWS = 5000
-
-
-def timed(work):
-    start = time.process_time()
-    return work(), time.process_time() - start
 
 
 def compress_alone(path):
     """Seconds, peak megabytes beyond the forest and its rows, and the small model."""
     forest, X = joblib.load(path)
-    process, done = psutil.Process(), threading.Event()
-    memory = [process.memory_info().rss]
-
-    def watch():
-        while not done.wait(0.02):
-            memory.append(process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
-    with threadpool_limits(1):
-        small, seconds = timed(lambda: ensviz.compress(forest, X, random_state=0))
-    done.set()
-    return seconds, (max(memory) - memory[0]) / 1e6, small
+    with threadpool_limits(1), peak_megabytes() as peak:
+        small, seconds = processor_seconds(lambda: ensviz.compress(forest, X, random_state=0))
+    return seconds, peak(), small
 
 
 def at_scale(rows, folder):
@@ -55,7 +38,9 @@ def at_scale(rows, folder):
         rows + TEST_ROWS, 50, n_informative=20, n_classes=5, flip_y=0.03, random_state=0
     )
     X, X_test, y, y_test = X[:rows], X[rows:], y[:rows], y[rows:]
-    forest, training = timed(lambda: RandomForestClassifier(300, random_state=0).fit(X, y))
+    forest, training = processor_seconds(
+        lambda: RandomForestClassifier(300, random_state=0).fit(X, y)
+    )
     joblib.dump((forest, X), folder / "forest")
     os.environ["NUMBA_CACHE_DIR"] = str(folder / str(rows))
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -77,7 +62,7 @@ def grid():
     ensemble = Trainer(data, rows, EnsembleSpec(), 0).ensemble(range(100), soft=True)
     sizes = [1, 2, 3, 5, 7, 10, 15, 20, 30]
     for name in ("first call", "second call"):
-        _, seconds = timed(lambda: refit_path(ensemble, data.X.iloc[rows], sizes=sizes))
+        _, seconds = processor_seconds(lambda: refit_path(ensemble, data.X.iloc[rows], sizes=sizes))
         report(f"vehicle, nine sizes from 1 to 30, {name}", seconds, "s")
 
 

@@ -15,16 +15,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from ensviz import METHODS
-from ensviz.ensembles import KINDS, learners_for
 from ensviz.experiment import Experiment, Screen, View
-from ensviz.experiment.notes import notes_on
 from ensviz.experiment.optimum import optimum_table
-from ensviz.experiment.summary import readable_table
+from ensviz.experiment.viewing.notes import notes_on
+from ensviz.experiment.viewing.summary import readable_table
 from ensviz.figures.live import live_scene
 from ensviz.figures.members import map_panel
 from ensviz.figures.ratios import ratio_panels
 from ensviz.figures.scene import Scene
 from ensviz.tables import catalogue
+from ensviz.training import KINDS, learners_for
 
 LINK_SECONDS = 90
 CHOICES = {**Experiment.CHOICES, **View.CHOICES}

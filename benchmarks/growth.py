@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import report
 from ensviz._utils.errors import InputError
-from ensviz.dashboard.server.deferred import ServerRunner
 from ensviz.dashboard.server.policy import Policy, Server
+from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.experiment import Experiment, Path, Screen, View
 from ensviz.figures.live import live_scene
 from ensviz.tables import Dataset, load_dataset

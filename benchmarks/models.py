@@ -10,8 +10,8 @@ from sklearn.frozen import FrozenEstimator
 
 from benchmarks.timing import median_seconds, report
 from ensviz import PrunedEnsembleClassifier, load_dataset, load_model, save_model
-from ensviz.ensembles import EnsembleSpec, Trainer, make_splits
-from ensviz.ensembles.storage import dumps
+from ensviz.formats.saved import dumps
+from ensviz.training import EnsembleSpec, Trainer, make_splits
 
 THIRD = 0.35  # "about a third"
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.timing import report
 from ensviz.teaching.lessons import LESSONS
 from tests.browser.harness import ENSVIZ, file_host, launch
 
@@ -26,12 +27,13 @@ def build(out):
     subprocess.run([*ENSVIZ, "publish", "--out", out], check=True)
     used = os.times()
     seconds, cpu = time.perf_counter() - began, used.children_user + used.children_system
-    print(f"Built in {seconds:.0f} s, with {cpu:.0f} s of processor time")
+    report("Building", seconds, "s", at_most=180)
+    report("  processor time", cpu, "s")
 
 
 def measure(out):
     sizes = [path.stat().st_size for path in out.rglob("*") if path.is_file()]
-    print(f"{sum(sizes) / 1e6:.1f} MB in {len(sizes)} files")
+    report(f"Size of {len(sizes)} files", sum(sizes) / 1e6, "MB", at_most=40)
     with sync_playwright() as playwright, file_host(out) as address:
         browser = launch(playwright)
         for base in (out.as_uri(), address):
@@ -43,6 +45,7 @@ def measure(out):
                     page.goto(f"{base}/lessons.html?lesson={name}", wait_until="commit")
                     seconds.append(page.evaluate(_DRAWN))
             print(f"{base.split(':')[0]}: drawn after", *(f"{each:.2f}" for each in seconds), "s")
+            report("  the slowest", max(seconds), "s", at_most=1.5)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import time
 import psutil
 
 from benchmarks.timing import report
-from ensviz.study.paper.data import paper_sets
+from ensviz.study.papers.eigcons.data import paper_sets
 
 ENSVIZ = [sys.executable, "-m", "ensviz"]
 

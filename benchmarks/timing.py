@@ -1,8 +1,13 @@
 """What every benchmark needs: a steady timing, and a figure printed beside its target."""
 
 import statistics
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psutil
 
 
 def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -12,6 +17,27 @@ def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def processor_seconds(work: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any, float]:
+    """Return the result of `work`, and the processor time that all its threads took."""
+    start = time.process_time()
+    return work(*args, **kwargs), time.process_time() - start
+
+
+@contextmanager
+def peak_megabytes() -> Iterator[Callable[[], float]]:
+    """Yield a function that tells how far this process's memory rose during the block."""
+    process, done = psutil.Process(), threading.Event()
+    memory = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            memory.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield lambda: (max(memory) - memory[0]) / 1e6
+    done.set()
 
 
 def report(
