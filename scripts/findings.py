@@ -38,6 +38,13 @@ def _findings() -> str:
         _table(["Mean error, keeping 30 of 100", *_COLUMNS.values()], means),
         distance_line(c45, cart),
         _table(["The paper says", "With C4.5", "With CART", "What we find with C4.5"], verdicts),
+        "These verdicts are [on the edge](#how-a-claim-is-judged):",
+        "\n".join(
+            f"- With {learner}: {each.claim} {each.edge}"
+            for learner, run in (("C4.5", c45), ("CART", cart))
+            for each in claims(run)
+            if each.edge
+        ),
         "The paper's full ensemble never learns from the pruning third. With CART we also train "
         f"a fair baseline that does. Its mean error is {cart.ours[FAIR].mean():.1%}, and it is "
         f"ahead of EigCons on {ahead} of {len(cart.ours)} data sets.",

@@ -12,7 +12,7 @@ from ensviz.dashboard.server.policy import server
 from ensviz.reports import blocks
 from ensviz.reports.studies.files import downloads
 from ensviz.study.analysis.summary import Summary
-from ensviz.study.papers.reproduction import NO, OPEN, PARTLY, YES, Claim
+from ensviz.study.papers.verdicts import NO, ON_THE_EDGE, OPEN, PARTLY, YES, Claim
 
 _CacheKey = tuple[Hashable, ...]
 _OnSlide = Callable[[viewer.Event], None] | None
@@ -102,6 +102,9 @@ def _draw_claims(judged: Sequence[Claim]) -> None:
             verdict.markdown(_BADGES[each.verdict].format(each.verdict))
             claim.markdown(f"**{each.claim}**")
             evidence.markdown(each.evidence)
+            if each.edge:
+                evidence.markdown(f":violet-badge[{ON_THE_EDGE}] {each.edge}")
+            st.caption(f"**Rule.** {each.rule}")
 
 
 def _draw_downloads(summary: Summary) -> None:

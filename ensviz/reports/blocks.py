@@ -15,7 +15,7 @@ from ensviz.figures.scene import Scene
 from ensviz.figures.style import BETTER, WORSE, faded
 from ensviz.study.analysis.summary import Summary
 from ensviz.study.analysis.tables import MARKS
-from ensviz.study.papers.reproduction import Claim
+from ensviz.study.papers.verdicts import Claim
 
 _VERDICT_COLOURS = {MARKS["win"]: faded(BETTER, 0.2), MARKS["loss"]: faded(WORSE, 0.2)}
 
@@ -76,7 +76,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Claims:
-    """A paper's claims, each with our verdict and the evidence."""
+    """A paper's claims, each with our verdict, the evidence and the rule."""
 
     judged: Sequence[Claim]
 

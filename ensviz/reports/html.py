@@ -10,6 +10,7 @@ from plotly.offline import get_plotlyjs
 from ensviz.figures import viewer
 from ensviz.reports import blocks
 from ensviz.reports.table_files import html_table
+from ensviz.study.papers.verdicts import ON_THE_EDGE
 
 _STYLE = """
 body { max-width: 1280px; margin: 0 auto; padding: 1rem 1.5rem 4rem; color: #1d2330;
@@ -69,8 +70,14 @@ def block_html(block: blocks.Block) -> str:
         case blocks.Figure():
             html = _paragraph(block.note) + _figure(block)
         case blocks.Claims(judged):
-            fields = ("verdict", "claim", "evidence")
-            html = html_table({f.title(): [getattr(each, f) for each in judged] for f in fields})
+            names = {
+                "verdict": "Verdict",
+                "claim": "Claim",
+                "evidence": "Evidence",
+                "rule": "Rule",
+                "edge": ON_THE_EDGE,
+            }
+            html = html_table({names[f]: [getattr(each, f) for each in judged] for f in names})
         case blocks.Choice(label, options):
             parts = (blocks.section(f"{label}: {name}", *part()) for name, part in options.items())
             html = "".join(block_html(each) for part in parts for each in part)

@@ -17,7 +17,7 @@ from ensviz.study.papers.eigcons.reproduce import (
     shipped,
 )
 from ensviz.study.papers.eigcons.solvers import TABLE_1_MEMBERS, solve
-from ensviz.study.papers.reproduction import NO, OPEN, YES
+from ensviz.study.papers.verdicts import NO, OPEN, YES
 from ensviz.study.running.resume import prepare_folder
 from ensviz.study.running.trial import run_unit
 from ensviz.study.storage.folder import Folder

@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 from ensviz._utils.errors import InputError
 from ensviz.cli import app
-from ensviz.study.papers.reproduction import NO, OPEN, PARTLY, YES
 from ensviz.study.papers.sensing import claims
 from ensviz.study.papers.sensing.design import (
     ENSEMBLES,
@@ -19,6 +18,7 @@ from ensviz.study.papers.sensing.design import (
     sensing_plan,
 )
 from ensviz.study.papers.sensing.reproduce import SHIPPED, from_studies, shipped
+from ensviz.study.papers.verdicts import NO, OPEN, PARTLY, YES
 from ensviz.study.storage.folder import Folder
 from ensviz.tables import catalogue, load_dataset
 from scripts.ship_reproduction import ship_sensing

@@ -26,6 +26,7 @@ from ensviz.study.papers.eigcons import claims, learners, published
 from ensviz.study.papers.eigcons.comparison import SOLVER_NOTES, Comparison
 from ensviz.study.papers.eigcons.reproduce import shipped
 from ensviz.study.papers.reproduction import Reproduction
+from ensviz.study.papers.verdicts import HOW_JUDGED
 
 
 def article(reproduction: Reproduction) -> Article:
@@ -48,10 +49,7 @@ def article(reproduction: Reproduction) -> Article:
 
 
 def _claims(comparison: Comparison) -> list[Block]:
-    return [
-        Claims(claims.claims(comparison)),
-        Caption("Each verdict is computed from the results, by the rules in docs/reproduction.md."),
-    ]
+    return [Claims(claims.claims(comparison)), Caption(f"{HOW_JUDGED} {claims.OTHER_CASES}")]
 
 
 def _solvers(comparison: Comparison) -> list[Block]:

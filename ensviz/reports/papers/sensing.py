@@ -27,6 +27,7 @@ from ensviz.study.analysis.summary import Summary
 from ensviz.study.papers.reproduction import Reproduction
 from ensviz.study.papers.sensing import claims
 from ensviz.study.papers.sensing.design import CITATION, diagrams_view, ensemble_label
+from ensviz.study.papers.verdicts import HOW_JUDGED
 from ensviz.study.storage.folder import Folder
 
 TITLE = "Does the compressed-sensing paper hold?"
@@ -66,7 +67,7 @@ def _report(reproduction: Reproduction) -> list[Block]:
     document: list[Block] = [
         Paragraph(f"{CITATION}."),
         Paragraph(claims.describe_run(reproduction)),
-        Claims(claims.claims(reproduction)),
+        *_claims(reproduction),
         *section("Error and time", timing, methods),
         *section("Each solver against each rival", pairs),
         *section("The two diagrams", *_diagrams()),
@@ -78,12 +79,7 @@ def _report(reproduction: Reproduction) -> list[Block]:
 
 
 def _claims(reproduction: Reproduction) -> list[Block]:
-    return [
-        Claims(claims.claims(reproduction)),
-        Caption(
-            "Each verdict is computed from the results, by the rules in docs/compressed-sensing.md."
-        ),
-    ]
+    return [Claims(claims.claims(reproduction)), Caption(f"{HOW_JUDGED} {claims.OTHER_CASES}")]
 
 
 def _by_ensemble(

@@ -9,7 +9,7 @@ from ensviz.reports.html import block_html, from_markdown
 from ensviz.reports.papers import PAPERS
 from ensviz.reports.site.choice_tree import FIGURE, DataFile, Leaf, LinkedScene, Pick, control
 from ensviz.reports.table_files import html_table
-from ensviz.study.papers.reproduction import NO, OPEN, PARTLY, YES, Claim
+from ensviz.study.papers.verdicts import NO, ON_THE_EDGE, OPEN, PARTLY, YES, Claim
 
 BODY = f"<div class='toolbar'>{control('paper', 'Paper', 'tabs')}</div><div data-leaf></div>"
 RESETS = {"paper": ["tab", "choice"], "tab": ["choice"]}
@@ -68,7 +68,10 @@ def _caption(text: str | None) -> str:
 
 
 def _claim(claim: Claim) -> str:
+    edge = f"<p><span class='edge'>{ON_THE_EDGE}</span> {escape(claim.edge)}</p>"
     return (
         f"<div class='claim'><span class='badge {_BADGES[claim.verdict]}'>{claim.verdict}</span>"
-        f"{from_markdown(f'**{claim.claim}**')}{from_markdown(claim.evidence)}</div>"
+        f"{from_markdown(f'**{claim.claim}**')}"
+        f"<div>{from_markdown(claim.evidence)}{edge if claim.edge else ''}</div>"
+        f"<p class='caption rule'><strong>Rule.</strong> {escape(claim.rule)}</p></div>"
     )

@@ -7,18 +7,6 @@ from ensviz._utils.lazy import cached_property
 from ensviz.study.analysis.summary import Summary
 from ensviz.study.results import Record, Study
 
-# The verdicts that a claim can get, as they are shown.
-YES, PARTLY, NO, OPEN = "Reproduces", "In part", "Does not reproduce", "Not settled"
-
-
-@dataclass(frozen=True)
-class Claim:
-    """One claim of a paper, with our verdict on it and the figures behind that verdict."""
-
-    claim: str
-    verdict: str  # YES, PARTLY, NO or OPEN
-    evidence: str
-
 
 @dataclass(frozen=True)
 class SolverRun:

@@ -71,6 +71,8 @@ def test_the_paper_page_has_each_claim(files, paper):
     assert escape(article.title) in html
     verdicts = [each.verdict for each in article.parts["Claims"]()[0].judged]
     assert re.findall(r"class='badge \w+'>(.*?)<", html) == verdicts
+    for claim in article.parts["Claims"]()[0].judged:
+        assert escape(claim.rule) in html and escape(claim.edge) in html
 
 
 def test_the_key_is_not_in_the_site_or_its_zip(files):

@@ -1,5 +1,6 @@
-"""Judge the compressed-sensing paper's claims by the rules in docs/compressed-sensing.md."""
+"""Judge the compressed-sensing paper's claims by rules that are stated beside the verdicts."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -9,14 +10,28 @@ from scipy import stats
 from ensviz._utils.arrays import Floats
 from ensviz.study.analysis.statistics import LEVEL, holm, wilcoxon_p
 from ensviz.study.analysis.summary import Summary
-from ensviz.study.papers.reproduction import NO, OPEN, PARTLY, YES, Claim, Reproduction
+from ensviz.study.papers.reproduction import Reproduction
 from ensviz.study.papers.sensing.design import RIVALS, SOLVERS, diagrams_view, ensemble_label
+from ensviz.study.papers.verdicts import (
+    OPEN,
+    SIGNIFICANCE,
+    Claim,
+    by_share,
+    judged,
+    margin,
+    one_case,
+)
 from ensviz.study.plan import FULL, SPLITS
 from ensviz.tables.wording import counted
 
-_MARGIN = 0.01  # accuracy is comparable if the extra error is below this
-_MAX_SMALL_SIZE = 20  # an ensemble is small if it has at most this many members
+# These thresholds are ours. The rules' sentences and docs/compressed-sensing.md state them too.
+_EXTRA_ERROR = margin(0.01, lambda extra: f"we allowed {100 * extra:.2f} points of extra error")
+_SMALL_SIZE = margin(20, lambda size: f"we called up to {size:.0f} members small")
 _MIN_CASES = 10  # with fewer problems, no claim is settled
+OTHER_CASES = (
+    f"A pair is one solver and one rival. With fewer than {_MIN_CASES} problems, no claim is "
+    "settled. In any case that a rule does not name, the claim does not reproduce."
+)
 
 CAVEATS = (
     "Our copy of the paper stops before its solvers, settings, tables and references. The data "
@@ -34,33 +49,33 @@ PAIRS_NOTE = (
 )
 
 
-def pairs(summary: Summary, rivals: tuple[str, ...] = RIVALS) -> pd.DataFrame:
+def pairs(summary: Summary, rivals: tuple[str, ...] = RIVALS, level: float = LEVEL) -> pd.DataFrame:
     """Compare each sparse solver with each rival, in error and in speed, one row for each pair.
 
-    A method that did not run on every problem is left out.
+    A method that did not run on every problem is left out. `level` is that of the tests.
     """
     scores, rows = summary.scores, []
     for solver, rival in product(SOLVERS, rivals):
         if solver in scores and rival in scores:
             extra = (scores[solver] - scores[rival]).to_numpy()
             gains = _log_seconds(summary, rival) - _log_seconds(summary, solver)
-            rows.append((solver, rival, extra.mean(), _upper_bound(extra), gains))
+            rows.append((solver, rival, extra.mean(), _upper_bound(extra, level), gains))
     table = pd.DataFrame(rows, columns=["solver", "rival", "extra", "bound", "gains"])
     gains_by_pair = table.pop("gains")
-    significant = holm(np.array([*map(wilcoxon_p, gains_by_pair)])) < LEVEL
+    significant = holm(np.array([*map(wilcoxon_p, gains_by_pair)])) < level
     speed = np.exp([each.mean() for each in gains_by_pair])
     return table.assign(
         speed=speed,
-        comparable=table["bound"] < _MARGIN,
+        comparable=table["bound"] < _EXTRA_ERROR.value,
         faster=significant & (speed > 1),
         slower=significant & (speed < 1),
     )
 
 
-def _upper_bound(extra: Floats) -> float:
+def _upper_bound(extra: Floats, level: float) -> float:
     if len(extra) < 2:
         return np.inf
-    return float(extra.mean() + stats.t.ppf(1 - LEVEL, len(extra) - 1) * stats.sem(extra))
+    return float(extra.mean() + stats.t.ppf(1 - level, len(extra) - 1) * stats.sem(extra))
 
 
 def _log_seconds(summary: Summary, name: str) -> Floats:
@@ -80,10 +95,23 @@ def claims(reproduction: Reproduction) -> list[Claim]:
     return [_accuracy(pooled), _everywhere(reproduction), _speed(pooled), _small(pooled), _wheel()]
 
 
-def _verdict(supports: "pd.Series[bool]", summary: Summary) -> str:
+def _verdict(supports: "pd.Series[bool]", summary: Summary, shift: float) -> str:
     if len(summary.scores) < _MIN_CASES or supports.empty:
         return OPEN
-    return YES if supports.all() else PARTLY if supports.mean() >= 0.5 else NO
+    return by_share(int(supports.sum()), len(supports), 1, shift)
+
+
+def _on_accuracy(claim: str, evidence: str, rule: str, *summaries: Summary) -> Claim:
+    """Judge a claim that every pair is comparable in accuracy, in each of `summaries`."""
+
+    @cache
+    def bounds(level: float) -> "pd.Series[float]":
+        return pd.concat([pairs(each, level=level) for each in summaries])["bound"]
+
+    def verdict(level: float, extra: float, shift: float) -> str:
+        return _verdict(bounds(level) < extra, summaries[0], shift)
+
+    return judged(claim, evidence, rule, verdict, SIGNIFICANCE, _EXTRA_ERROR, one_case("pair"))
 
 
 def _accuracy(pooled: Summary) -> Claim:
@@ -95,15 +123,24 @@ def _accuracy(pooled: Summary) -> Claim:
         f"{_exceptions(table[~table['comparable']], pooled)}."
     )
     claim = "Its accuracy is comparable with five pruning methods', or better."
-    return Claim(claim, _verdict(table["comparable"], pooled), evidence)
+    rule = (
+        "A pair is comparable if the 95% upper bound on the solver's extra error is under 1 point. "
+        "The claim reproduces if every pair is, and in part if half are. The thresholds are all "
+        "ours."
+    )
+    return _on_accuracy(claim, evidence, rule, pooled)
 
 
 def _everywhere(reproduction: Reproduction) -> Claim:
     each = {name: pairs(summary)["comparable"] for name, summary in reproduction.summaries.items()}
     counts = "; ".join(f"{ensemble_label(name)}, {_count(one)}" for name, one in each.items())
     claim = "That holds for two learners, and two ways of varying the data."
-    verdict = _verdict(pd.concat(each.values()), reproduction.pooled)
-    return Claim(claim, verdict, f"Comparable or better: {counts}.")
+    rule = (
+        "It reproduces if every pair is comparable within each kind of ensemble, by the rule "
+        "above, and in part if half are. The thresholds are all ours."
+    )
+    evidence = f"Comparable or better: {counts}."
+    return _on_accuracy(claim, evidence, rule, *reproduction.summaries.values())
 
 
 def _speed(pooled: Summary) -> Claim:
@@ -116,7 +153,15 @@ def _speed(pooled: Summary) -> Claim:
         f"{table['slower'].sum()}. {'. '.join(parts)}."
     )
     claim = "It is significantly faster than they are."
-    return Claim(claim, _verdict(table["faster"], pooled), evidence)
+    rule = (
+        "It reproduces if the solver is significantly faster in every pair (Wilcoxon, 5% after "
+        "Holm's correction), and in part if it is in half. The test and the thresholds are ours."
+    )
+
+    def verdict(level: float, shift: float) -> str:
+        return _verdict(pairs(pooled, level=level)["faster"], pooled, shift)
+
+    return judged(claim, evidence, rule, verdict, SIGNIFICANCE, one_case("pair"))
 
 
 def _small(pooled: Summary) -> Claim:
@@ -126,8 +171,18 @@ def _small(pooled: Summary) -> Claim:
         f"The solvers keep {_span(kept, '.1f')} of {pooled.study.plan.members} members, for a mean "
         f"error of {_span(means.filter(SOLVERS), '.1%')} against {means[FULL]:.1%} for them all."
     )
-    verdict = _verdict(table["comparable"] & (kept <= _MAX_SMALL_SIZE), pooled)
-    return Claim("The ensemble that it finds is both small and effective.", verdict, evidence)
+    claim = "The ensemble that it finds is both small and effective."
+    rule = (
+        "It reproduces if every solver keeps at most 20 members and is comparable with the full "
+        "ensemble, by the first rule, and in part if half of them are. The thresholds are all ours."
+    )
+
+    def verdict(level: float, extra: float, size: float, shift: float) -> str:
+        comparable = pairs(pooled, (FULL,), level)["bound"] < extra
+        return _verdict(comparable & (kept <= size), pooled, shift)
+
+    inputs = SIGNIFICANCE, _EXTRA_ERROR, _SMALL_SIZE, one_case("solver")
+    return judged(claim, evidence, rule, verdict, *inputs)
 
 
 def _wheel() -> Claim:
@@ -138,7 +193,8 @@ def _wheel() -> Claim:
         f"{m * (m - 1) // 2:,} pairs, and the wheel draws at most {view.spins}. Much of the gain "
         "comes from showing only the kept members, which the standard diagram can mark too."
     )
-    return Claim("The roulette-wheel diagram is clearer for a large ensemble.", OPEN, evidence)
+    claim = "The roulette-wheel diagram is clearer for a large ensemble."
+    return Claim(claim, OPEN, evidence, "No statistic can judge clarity, so we set no threshold.")
 
 
 def _span(values: "pd.Series[float]", form: str) -> str:
