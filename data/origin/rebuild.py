@@ -27,7 +27,7 @@ def store(name: str, table: pd.DataFrame) -> dict[str, Any]:
     return {
         "rows": len(table),
         "features": table.shape[1] - 1,
-        "class_names": [str(label) for label in sorted(set(table["class"]))],
+        "class_names": [str(label) for label in sorted(set(table.get("class", ())))],
         "nominal": list(nominal),
     }
 

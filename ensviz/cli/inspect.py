@@ -29,7 +29,7 @@ def inspect(
 
 
 def _summary(dataset: "Dataset") -> dict[str, Any]:
-    counts = dataset.y.value_counts().sort_index()
+    counts = {} if dataset.is_regression else dataset.y.value_counts().sort_index()
     return {
         "rows": len(dataset.y),
         "features": list(dataset.X.columns),
@@ -50,9 +50,13 @@ def _description(dataset: "Dataset") -> str:
         missing = int(column.isna().sum())
         features[str(name)] = f"{kind}, {missing:,} missing" if missing else kind
     classes = {label: counted(rows, "row") for label, rows in summary["class_counts"].items()}
+    task = f"{len(classes):,} classes"
+    if dataset.is_regression:
+        task = "a number to predict"
+        classes = {"lowest": f"{dataset.y.min():g}", "highest": f"{dataset.y.max():g}"}
     lines = [
         f"{dataset.name}: {counted(summary['rows'], 'row')}, {counted(len(features), noun)}, "
-        f"{len(classes):,} classes",
+        f"{task}",
         *_section(f"Target: {summary['target']}", classes),
         *_section(f"{noun.title()}s", features),
         *(["", "Notes", *(f"  {note}" for note in dataset.notes)] if dataset.notes else []),

@@ -16,6 +16,7 @@ _CHOICES = {
     "nominal": flag(list[str], "--nominal", "COL", "Read this column as categories."),
     "group": flag(str, "--group", "COL", "Keep the rows that share this column's value together."),
     "cut": flag(int, "--cut", "N", "Cut a continuous target into N classes."),
+    "regression": flag(bool, "--regression", None, "Keep the target as numbers to predict."),
     "keep_case": flag(bool, "--keep-case", None, "Keep labels apart that differ only in case."),
     "votes": flag(bool, "--votes", None, "The columns are members' predictions, not features."),
 }

@@ -29,8 +29,8 @@ _MAX_NOTES = 10
 def make_dataset(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     """Build a `Dataset` from a parsed table.
 
-    This applies the options `target`, `columns`, `numeric`, `nominal`, `group`, `cut`, `keep_case`
-    and `votes`. Rows without a class are dropped.
+    This applies the options `target`, `columns`, `numeric`, `nominal`, `group`, `cut`,
+    `regression`, `keep_case` and `votes`. Rows without a class are dropped.
     """
     return _DatasetBuilder(raw, options or ReadOptions()).dataset()
 
@@ -50,6 +50,7 @@ class _DatasetBuilder:
         }
         self.kinds.update({raw.column(name): "nominal" for name in options.nominal})
         self.group = None if options.group is None else raw.column(options.group)
+        self.noun = "target" if options.regression else "class"
         self.advice = "pick another column with the target option"
         self.target = self.guess() if options.target is None else raw.column(options.target)
         if self.target is self.group:
@@ -71,7 +72,7 @@ class _DatasetBuilder:
         if not guess.is_sure:
             rather = f" rather than {alternatives}" if alternatives else ""
             self.notes.append(
-                f"Took {quoted(name)} as the class{rather}{guess.reason}: "
+                f"Took {quoted(name)} as the {self.noun}{rather}{guess.reason}: "
                 "the target option changes that."
             )
         self.advice += f", such as {alternatives}" if alternatives else ""
@@ -83,10 +84,13 @@ class _DatasetBuilder:
         if votes and len(used) < 2:
             raise InputError("A table of votes needs the true class and at least two members.")
         is_soft = votes and any(holds_scores(member, self.target) for member in used)
-        codes, labels = self.classes(used if votes and not is_soft else [])
+        if self.options.regression:
+            codes, labels = self.target_values()
+        else:
+            codes, labels = self.classes(used if votes and not is_soft else [])
         labelled = codes[:, 0] >= 0
         if not labelled.all():
-            self.notes.append(f"Dropped {counted((~labelled).sum(), 'row')} with no class.")
+            self.notes.append(f"Dropped {counted((~labelled).sum(), 'row')} with no {self.noun}.")
         features, probabilities = {} if votes else self.features(used, labelled), None
         if is_soft:
             X, probabilities = read_probabilities(used, labelled, labels, self.notes)
@@ -94,8 +98,9 @@ class _DatasetBuilder:
             X = votes_frame(used, codes, labels) if votes else pd.DataFrame(features)
         X.attrs["ensviz"] = self.parsing_settings(used)
         truth = codes[labelled, 0]
-        self.notes += cautions.rare_class_notes(truth, labels)
-        if not votes:
+        if not self.options.regression:
+            self.notes += cautions.rare_class_notes(truth, labels)
+        if not (votes or self.options.regression):
             arrays = {name: getattr(cells, "codes", cells) for name, cells in features.items()}
             self.notes += cautions.vote_table_notes(X, truth, labels) + cautions.leakage_notes(
                 truth, arrays
@@ -115,6 +120,7 @@ class _DatasetBuilder:
             groups=groups,
             probabilities=probabilities,
             source_file=None if votes else raw.source,
+            is_regression=self.options.regression,
         )
 
     def columns_in_use(self) -> list[RawColumn]:
@@ -141,6 +147,17 @@ class _DatasetBuilder:
                 f"{''.join(explanations[:1])}: choose some with the columns option."
             )
         return used
+
+    def target_values(self) -> tuple[Ints, Labels]:
+        """Encode a regression's target as `classes` does, with its numbers for the labels."""
+        target, name = self.target, quoted(self.target.name)
+        if self.kinds.get(target, target.kind) != "numeric":
+            raise InputError(f"The regression option needs a target of numbers, and {name} is not.")
+        codes, values = pd.factorize(_numbers(target))
+        if len(values) < 2:
+            raise InputError(f"The target {name} has fewer than two values: {self.advice}.")
+        self.notes += target.notes
+        return codes[:, None], values
 
     def classes(self, members: list[RawColumn]) -> tuple[Ints, Labels]:
         """Encode the target and the members' votes, and return the codes and the sorted labels.

@@ -25,7 +25,7 @@ class Entry:
     description: str
     rows: int
     features: int
-    class_names: tuple[str, ...]
+    class_names: tuple[str, ...]  # empty if the target is a number
     nominal: tuple[str, ...]
     donors: str
     citation: str  # empty unless the data set's authors ask to be cited
@@ -54,9 +54,12 @@ def _entries() -> tuple[Entry, ...]:
     )
 
 
-def catalogue() -> dict[str, Entry]:
-    """Return the entries of the bundled data sets by name, in alphabetical order."""
-    return {entry.name: entry for entry in _entries()}
+def catalogue(with_regression: bool = False) -> dict[str, Entry]:
+    """Return the entries of the bundled data sets by name, in alphabetical order.
+
+    Those whose target is a number cannot be pruned, so they are listed only on request.
+    """
+    return {entry.name: entry for entry in _entries() if entry.classes or with_regression}
 
 
 def is_bundled(name_or_path: str | os.PathLike[str]) -> bool:
@@ -64,7 +67,7 @@ def is_bundled(name_or_path: str | os.PathLike[str]) -> bool:
 
     Callers prefer the bundled data set to a file of the same name.
     """
-    return os.fspath(name_or_path).lower() in catalogue()
+    return os.fspath(name_or_path).lower() in catalogue(with_regression=True)
 
 
 @cache
@@ -79,9 +82,9 @@ def _load(entry: Entry) -> Dataset:
             column = table[name].cat
             numbers = pd.to_numeric(column.categories.to_numpy()).tolist()
             table[name] = column.rename_categories(numbers).cat.reorder_categories(sorted(numbers))
-    y = table.pop("class")
+    y = table.pop(table.columns[-1])
     X = table.astype(dict.fromkeys(table.columns.drop(list(entry.nominal)), float))
-    return Dataset(entry.name, X, y)
+    return Dataset(entry.name, X, y, is_regression=not entry.classes)
 
 
 def shared_dataset(name: str) -> Dataset:
@@ -89,7 +92,7 @@ def shared_dataset(name: str) -> Dataset:
 
     Sharing one instance means that its fingerprint is computed only once.
     """
-    entries = catalogue()
+    entries = catalogue(with_regression=True)
     entry = entries.get(str(name).lower())
     if entry is None:
         raise unknown("data set", name, entries)

@@ -8,10 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ensviz._utils.arrays import Floats, Ints, Labels
-from ensviz._utils.errors import unknown
+from ensviz._utils.errors import InputError, unknown
 from ensviz._utils.lazy import cached_property
 from ensviz._utils.pickling import stable_name
+from ensviz.tables.labels import cut_into_classes
 from ensviz.tables.raw import SourceFile
+from ensviz.tables.wording import quoted
+
+_TARGET_RANGES = 5
 
 
 @stable_name(public=True)
@@ -44,6 +48,8 @@ class Dataset:
         member's most probable label.
     source_file : object, optional
         The file that was read, on which downloads of a model are checked. It is never pickled.
+    is_regression : bool, default=False
+        Whether `y` holds numbers to predict, as floats. Such a data set has no `classes`.
 
     Examples
     --------
@@ -63,6 +69,7 @@ class Dataset:
     groups: Ints | None = None
     probabilities: Floats | None = None
     source_file: SourceFile | None = None
+    is_regression: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         # The file may hold columns that were left out on purpose, so no pickle carries it.
@@ -75,13 +82,26 @@ class Dataset:
 
     @cached_property
     def classes(self) -> Labels:
-        """Return the distinct labels in sorted order."""
+        """Return the distinct labels in sorted order. Raise InputError for a regression."""
+        if self.is_regression:
+            raise InputError(
+                f"The target of {quoted(self.name)} is a number, and pruning needs classes: shrink "
+                "a model of it with compress, or in the dashboard's view “As you would ship it”."
+            )
         return np.unique(self.y.drop_duplicates().to_numpy())
 
     @cached_property
     def codes(self) -> Ints:
         """Return each row's class as an index into `classes`, with shape (rows,)."""
         return pd.Index(self.classes).get_indexer(pd.Index(self.y))
+
+    @cached_property
+    def as_classes(self) -> "Dataset":
+        """Return the data set with any numeric target cut into ranges, to colour or stratify by."""
+        if not self.is_regression:
+            return self
+        codes, labels = cut_into_classes(self.y.to_numpy(), _TARGET_RANGES)
+        return replace(self, y=pd.Series(labels[codes], name=self.y.name), is_regression=False)
 
     @cached_property
     def fingerprint(self) -> str:

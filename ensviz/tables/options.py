@@ -21,6 +21,7 @@ class ReadOptions:
     nominal: tuple[str, ...] = ()
     group: str | None = None
     cut: int | None = None
+    regression: bool = False
     keep_case: bool = False
     votes: bool = False
     # `parse_table` applies these options, which describe how the file is written.
@@ -49,6 +50,8 @@ class ReadOptions:
             value = getattr(self, field)
             if value is not None and not (isinstance(value, Integral) and int(value) >= minimum):
                 raise InputError(f"The {field} option must be a whole number, {minimum} or more.")
+        if self.regression and (self.cut or self.votes):
+            raise InputError("The regression option cannot go with the cut or the votes option.")
         if both := set(self.numeric) & set(self.nominal):
             raise InputError(f"Column {min(both)!r} cannot be both numeric and nominal.")
 
@@ -59,7 +62,10 @@ class ReadOptions:
 
     def for_parsing(self) -> "ReadOptions":
         """Return a copy with only the options that `parse_table` depends on, for a cache key."""
-        choices = ("target", "columns", "numeric", "nominal", "group", "cut", "keep_case", "votes")
+        choices = (
+            "target", "columns", "numeric", "nominal", "group", "cut", "regression", "keep_case",
+            "votes",
+        )  # fmt: skip
         return replace(self, **{name: getattr(ReadOptions, name) for name in choices})
 
 

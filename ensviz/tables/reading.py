@@ -39,6 +39,7 @@ def read_table(
     nominal: Sequence[str] = (),
     group: str | None = None,
     cut: int | None = None,
+    regression: bool = False,
     keep_case: bool = False,
     votes: bool = False,
     sheet: str | None = None,
@@ -69,6 +70,8 @@ def read_table(
         one part of a split.
     cut : int, optional
         Turn a continuous target into this many classes of about equal size.
+    regression : bool, default=False
+        Keep the target as numbers to predict. Such a data set can be compressed, but not pruned.
     keep_case : bool, default=False
         Keep labels apart that differ only in letter case.
     votes : bool, default=False
