@@ -19,6 +19,9 @@ _CHOICES = {
     "regression": flag(bool, "--regression", None, "Keep the target as numbers to predict."),
     "keep_case": flag(bool, "--keep-case", None, "Keep labels apart that differ only in case."),
     "votes": flag(bool, "--votes", None, "The columns are members' predictions, not features."),
+    "probability_of": flag(
+        str, "--probability-of", "CLASS", "With --votes, the class that the probabilities are for."
+    ),
 }
 # How the file is written.
 _FORMAT = {

@@ -69,7 +69,7 @@ def table_slots(screen: Screen) -> dict[str, str]:
     def build() -> dict[str, str]:
         kept, why = escape(keep_text(screen, screen.view.size)), escape(GLOSSARY["pruning ratio"])
         return {
-            "kept": f'<b title="{why}">Keep {kept}</b>, {over_splits(screen)}',
+            "kept": f'<b title="{why}">Keep {kept}</b>, {escape(over_splits(screen))}',
             "table": html_table(readable_columns(screen)),
         }
 

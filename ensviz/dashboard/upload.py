@@ -121,11 +121,14 @@ def controls() -> None:
         # below it. The message comes first, so that on a phone it is right under the uploader.
         problem = st.container()
         st.markdown(f"**How to read {for_markdown(reading.name)}**")
-        choices, listing = st.container(horizontal=True), st.container()
+        choices = st.container(horizontal=True, vertical_alignment="bottom")
+        listing = st.container()
         with choices:
             _main_choices(reading)
-        if reading.problem:
-            with problem:
+        with problem:
+            for sentence in reading.lost_choices:
+                st.warning(for_markdown(with_control_names(sentence)))
+            if reading.problem:
                 _problem(reading)
         if reading.raw is not None:
             columns = listing.expander(CONTROLS["columns"], key="columns", on_change="rerun")
@@ -151,12 +154,16 @@ def _bound(name: str, value: Any) -> dict[str, Any]:
 
 def _problem(reading: Reading) -> None:
     unchanged = "Your data and settings stay as they were."
-    is_question = reading.continuous or reading.candidates or not reading.content
+    has_answers = reading.continuous or reading.candidates or reading.unnamed_classes
+    is_question = has_answers or not reading.content
     alert = st.warning if is_question else st.error
     alert(f"{for_markdown(with_control_names(reading.problem))} {unchanged}")
     with st.container(horizontal=True):
         for name in reading.candidates:
             st.button(f"Predict {for_markdown(name)}", on_click=_change, kwargs={"target": name})
+        for label in reading.unnamed_classes:
+            choice = {"probability_of": label}
+            st.button(f"Probability of {for_markdown(label)}", on_click=_change, kwargs=choice)
         for count in _CUTS_OFFERED if reading.continuous else ():
             st.button(
                 f"Cut into {count} classes",
@@ -192,6 +199,16 @@ def _main_choices(reading: Reading) -> None:
         help="Predictions from any tool, a column a member, are pruned with no training.",
         **_bound("votes", options.votes),
     )
+    if classes := reading.probability_classes:
+        st.selectbox(
+            CONTROLS["probability-of"],
+            classes,
+            None,
+            placeholder="Guessed",
+            help="The class whose probability each member's column holds.",
+            width=170,
+            **_bound("probability_of", options.probability_of),
+        )
     st.selectbox(
         CONTROLS["group"],
         [name for name in names if name != reading.target],
@@ -202,6 +219,14 @@ def _main_choices(reading: Reading) -> None:
         width=200,
         **_bound("group", options.group),
     )
+    if (suggested := reading.suggested_group) is not None:
+        st.button(
+            f"Keep together by {for_markdown(suggested)}",
+            icon=":material/lightbulb:",
+            help="This column looks like an identifier that repeats.",
+            on_click=_change,
+            kwargs={"group": suggested},
+        )
     target = raw.find(reading.target) if reading.target else None
     measured = target is not None and target.kind == "numeric" and not options.votes
     binary = reading.dataset is not None and len(reading.dataset.classes) == 2

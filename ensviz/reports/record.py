@@ -14,7 +14,7 @@ def record(screen: Screen) -> dict[str, Any]:
     """
     metric = screen.view.metric
     found: dict[str, Any] = {
-        "settings": screen.view.flat(),
+        "settings": screen.view.flat() | {"group": screen.dataset.group_name},
         "full_error": float(screen.full.scores().mean()),
         "majority_error": screen.majority.error,
         "full_recall": recall_by_class(screen, screen.full),

@@ -15,10 +15,11 @@ from ensviz._utils.errors import InputError
 from ensviz.tables import cautions
 from ensviz.tables.column_types import IDENTIFIER, is_unnamed, too_long_error
 from ensviz.tables.dataset import Dataset, group_codes
+from ensviz.tables.groups import group_advice, likely_group
 from ensviz.tables.labels import check_discrete, cut_into_classes, read_categories, read_labels
 from ensviz.tables.options import ReadOptions
 from ensviz.tables.predictions import holds_scores, read_probabilities, votes_frame
-from ensviz.tables.raw import Kind, RawColumn, RawTable
+from ensviz.tables.raw import Kind, RawColumn, RawTable, naming_sheets
 from ensviz.tables.target import guess_target
 from ensviz.tables.wording import counted, listed, quoted
 
@@ -30,9 +31,11 @@ def make_dataset(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     """Build a `Dataset` from a parsed table.
 
     This applies the options `target`, `columns`, `numeric`, `nominal`, `group`, `cut`,
-    `regression`, `keep_case` and `votes`. Rows without a class are dropped.
+    `regression`, `keep_case`, `votes` and `probability_of`. Rows without a class are dropped.
     """
-    return _DatasetBuilder(raw, options or ReadOptions()).dataset()
+    options = options or ReadOptions()
+    with naming_sheets(raw.sheets, raw.sheet if options.sheet is None else None):
+        return _DatasetBuilder(raw, options).dataset()
 
 
 class _DatasetBuilder:
@@ -93,22 +96,22 @@ class _DatasetBuilder:
             self.notes.append(f"Dropped {counted((~labelled).sum(), 'row')} with no {self.noun}.")
         features, probabilities = {} if votes else self.features(used, labelled), None
         if is_soft:
-            X, probabilities = read_probabilities(used, labelled, labels, self.notes)
+            said = self.options.probability_of
+            X, probabilities = read_probabilities(used, codes[:, 0], labels, said, self.notes)
         else:
             X = votes_frame(used, codes, labels) if votes else pd.DataFrame(features)
         X.attrs["ensviz"] = self.parsing_settings(used)
         truth = codes[labelled, 0]
         if not self.options.regression:
             self.notes += cautions.rare_class_notes(truth, labels)
-        if not (votes or self.options.regression):
+        if votes:
+            self.notes += cautions.below_chance_notes(X, truth)
+        elif not self.options.regression:
             arrays = {name: getattr(cells, "codes", cells) for name, cells in features.items()}
             self.notes += cautions.vote_table_notes(X, truth, labels) + cautions.leakage_notes(
                 truth, arrays
             )
-        groups = None
-        if self.group is not None:  # spellings such as 1001 and 001001 are one group
-            found = read_categories(self.group, self.is_exact(self.group), self.notes)
-            groups = group_codes(found.codes[labelled].astype(np.intp))
+        groups = self.groups(labelled, used)
         return Dataset(
             raw.name,
             X,
@@ -121,7 +124,18 @@ class _DatasetBuilder:
             probabilities=probabilities,
             source_file=None if votes else raw.source,
             is_regression=self.options.regression,
+            group_name=None if self.group is None else self.group.name,
         )
+
+    def groups(self, labelled: Bools, used: list[RawColumn]) -> Ints | None:
+        """Return each labelled row's group code. With no group column, suggest one if it exists."""
+        if self.group is None:
+            if likely := likely_group(self.raw, self.target):
+                self.notes.append(group_advice(likely, is_feature=likely in used))
+            return None
+        # Only the user can keep 1001 and 001001 apart, since a group split in two leaks its rows.
+        found = read_categories(self.group, self.kinds.get(self.group) == "nominal", self.notes)
+        return group_codes(found.codes[labelled].astype(np.intp))
 
     def columns_in_use(self) -> list[RawColumn]:
         """Return the columns to use as features or members, and note those that are left out."""

@@ -11,6 +11,7 @@ from ensviz.tables.cells import category_key
 from ensviz.tables.wording import listed, quoted
 
 _SPLIT_PARTS = 3  # training, pruning and test rows
+_STANDARD_ERRORS = 3  # bad luck seldom goes so far, even among hundreds of members
 
 # The learners that one-hot encode a nominal column keep at most this many of its categories.
 MAX_CATEGORIES = 64
@@ -37,7 +38,9 @@ def leakage_notes(y: Ints, columns: dict[str, Floats | Ints]) -> list[str]:
     # Test a sample first, which already rules out nearly every column.
     sample = slice(None, None, max(1, len(y) // 100))
     chance = ((np.bincount(y) / len(y)) ** 2).sum()
-    is_sorted = (y[1:] != y[:-1]).mean() < (1 - chance) / 2
+    # Classes that come and go in many runs, as in a time series, are not in order.
+    n_changes = np.count_nonzero(y[1:] != y[:-1])
+    is_sorted = n_changes < min(2 * n_classes, len(y) * (1 - chance) / 2)
     for name, values in columns.items() if len(y) >= 5 * n_classes else ():
         ordered = values.dtype == float
         max_runs = n_classes if ordered else len(y) // 5
@@ -70,6 +73,26 @@ def vote_table_notes(X: pd.DataFrame, y: Ints, labels: Labels) -> list[str]:
     return [
         "Every column holds the target's labels: if these are members' predictions, say so with "
         "the votes option, or an ensemble is trained on them."
+    ]
+
+
+def below_chance_notes(votes: pd.DataFrame, y: Ints) -> list[str]:
+    """Return a note on the members that are wrong more often than guessing can explain.
+
+    `votes` holds categoricals whose codes match the class codes `y`. A member that ignores the rows
+    has a mean recall of 1 / classes, whichever labels it prefers.
+    """
+    sizes = np.bincount(y)
+    weights, n_classes = 1 / sizes[y], np.count_nonzero(sizes)
+    # A class's recall has a variance of at most 0.25 over its number of rows.
+    lowest = 1 - _STANDARD_ERRORS * np.sqrt((0.25 / sizes[sizes > 0]).sum())
+    recall_sums = {name: weights @ (cells.cat.codes == y) for name, cells in votes.items()}
+    if not (poor := [name for name, total in recall_sums.items() if total < lowest]):
+        return []
+    recall = np.mean([recall_sums[name] for name in poor]) / n_classes
+    return [
+        f"The predictions of {listed(poor, 3)} are worse than chance, and find {recall:.0%} of "
+        "each class on average: check their labels, and which class any probabilities belong to."
     ]
 
 

@@ -50,6 +50,8 @@ class Dataset:
         The file that was read, on which downloads of a model are checked. It is never pickled.
     is_regression : bool, default=False
         Whether `y` holds numbers to predict, as floats. Such a data set has no `classes`.
+    group_name : str, optional
+        The name of the column that `groups` came from.
 
     Examples
     --------
@@ -70,6 +72,7 @@ class Dataset:
     probabilities: Floats | None = None
     source_file: SourceFile | None = None
     is_regression: bool = False
+    group_name: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # The file may hold columns that were left out on purpose, so no pickle carries it.
@@ -116,11 +119,14 @@ class Dataset:
 
     def grouped_by(self, name: str) -> "Dataset":
         """Return a data set in which the column `name` defines the groups and is not a feature."""
+        if name == self.group_name:
+            return self
         if name not in self.X:
             raise unknown("column", name, self.X.columns)
         if name not in self._grouped:
             groups = group_codes(pd.factorize(self.X[name])[0])
-            self._grouped[name] = replace(self, X=self.X.drop(columns=name), groups=groups)
+            features = self.X.drop(columns=name)
+            self._grouped[name] = replace(self, X=features, groups=groups, group_name=name)
         return self._grouped[name]
 
     @cached_property
@@ -140,10 +146,14 @@ class Dataset:
 
 
 def with_dates(X: pd.DataFrame) -> pd.DataFrame:
-    """Return features for people to read, with dates in place of the days since 1970."""
+    """Return features for people to read, with dates in place of the days since 1970.
+
+    A column shows times of day only if it has any.
+    """
     shown = X.copy()
     for name in set(X.attrs.get("ensviz", {}).get("dates", ())) & set(X.columns):
-        shown[name] = pd.to_datetime(X[name], unit="D").dt.round("s")
+        times = pd.to_datetime(X[name], unit="D").dt.round("s")
+        shown[name] = times if (X[name] % 1 > 0).any() else times.dt.date
     return shown
 
 

@@ -24,6 +24,7 @@ class ReadOptions:
     regression: bool = False
     keep_case: bool = False
     votes: bool = False
+    probability_of: str | None = None
     # `parse_table` applies these options, which describe how the file is written.
     sheet: str | None = None
     delimiter: str | None = None
@@ -64,7 +65,7 @@ class ReadOptions:
         """Return a copy with only the options that `parse_table` depends on, for a cache key."""
         choices = (
             "target", "columns", "numeric", "nominal", "group", "cut", "regression", "keep_case",
-            "votes",
+            "votes", "probability_of",
         )  # fmt: skip
         return replace(self, **{name: getattr(ReadOptions, name) for name in choices})
 

@@ -13,13 +13,19 @@ import pandas as pd
 
 from ensviz._utils.arrays import Bools, Floats, Ints, Labels
 from ensviz._utils.errors import InputError
-from ensviz.tables.cells import category_key
+from ensviz.tables.cells import category_key, is_number
 from ensviz.tables.dataset import Dataset
 from ensviz.tables.raw import RawColumn
 from ensviz.tables.wording import counted, listed, quoted
 
 # Probabilities that were rounded to one decimal may add up to this much more or less than 1.
 _SUM_TOLERANCE = 0.101
+
+
+class UnnamedClassError(InputError):
+    """Ask which of two classes, the `labels`, a table's probabilities belong to."""
+
+    labels: tuple[str, ...] = ()
 
 
 def holds_scores(member: RawColumn, target: RawColumn) -> bool:
@@ -29,14 +35,15 @@ def holds_scores(member: RawColumn, target: RawColumn) -> bool:
 
 
 def read_probabilities(
-    columns: Sequence[RawColumn], labelled: Bools, labels: Labels, notes: list[str]
+    columns: Sequence[RawColumn], truth: Ints, labels: Labels, said: str | None, notes: list[str]
 ) -> tuple[pd.DataFrame, Floats]:
     """Return a frame of each member's most probable label, and the normalised probabilities.
 
-    The probabilities have shape (rows, members, classes), for the rows in the mask `labelled`.
-    Columns are named like "tree 0:cat". With two classes, one column per member is enough, and
-    gives the probability of the class that every name ends with, or else of the second class.
+    The probabilities have shape (rows, members, classes), for the rows whose class code in `truth`
+    is not -1. Columns are named like "tree 0:cat". With two classes, one column per member is
+    enough, and `said` is the class that the user says they are for, if any.
     """
+    labelled = truth >= 0
     for column in columns:
         values = column.values[labelled]
         if not (in_range := (values >= 0) & (values <= 1)).all():
@@ -55,10 +62,16 @@ def read_probabilities(
     elif len(labels) == 2:
         members = {column.name: [column] for column in columns}
         given = np.array([each.values[labelled] for each in columns])
-        is_first = all(_split_name(column.name, labels)[1] == 0 for column in columns)
-        probabilities = np.stack([given, 1 - given] if is_first else [1 - given, given], axis=1)
-        label = labels[0 if is_first else 1]
-        notes.append(f"Read each column as one member's probability of {quoted(label)}.")
+        is_first = _are_of_first_class(list(members), given, truth[labelled], labels, said)
+        second = np.where(is_first[:, None], 1 - given, given)
+        probabilities = np.stack([np.where(is_first[:, None], given, 1 - given), second], axis=1)
+        meaning = (
+            f"probability of {quoted(labels[0 if is_first[0] else 1])}"
+            if (is_first == is_first[0]).all()
+            else "probability of the class in its name"
+        )
+        remedy = ": the probability-of option changes that" if said is None else ""
+        notes.append(f"Read each column as one member's {meaning}{remedy}.")
     else:
         raise InputError(
             f"Probabilities need a column for each member and each of the classes {listed(labels)} "
@@ -78,6 +91,70 @@ def read_probabilities(
         for each in probabilities.argmax(axis=2).T
     )
     return pd.DataFrame(dict(zip(members, votes, strict=True))), probabilities / totals[:, :, None]
+
+
+def _are_of_first_class(
+    names: list[str], given: Floats, truth: Ints, labels: Labels, said: str | None
+) -> Bools:
+    """Return whether each column holds the probability of the first of two classes.
+
+    `given` has shape (columns, rows). What the user `said` decides, and then the names. Otherwise
+    it is the second class, as most libraries write it, unless there is a sign against that.
+    """
+    if said is not None:
+        return np.full(len(names), _index_of(str(said), labels) == 0)
+    named = [_class_in_name(name, labels) for name in names]
+    # In m_0 and m_1 the numbers count the members, even if the classes are 0 and 1 too.
+    if len(set(named)) > 1 and any(is_number(str(label)) for label in labels):
+        named = [None] * len(names)
+    if None not in named:
+        return np.array([code == 0 for code in named])
+    by_class = [given[:, truth == code].mean(axis=0) for code in (0, 1)]
+    means = [rows.mean() for rows in by_class]
+    standard_error = given.mean(axis=0).std() * np.sqrt(sum(1 / len(rows) for rows in by_class))
+    if 0 in named or means[0] - means[1] > 2 * standard_error:
+        sign = (
+            f"{quoted(names[named.index(0)])} names a class and {quoted(names[named.index(None)])} "
+            "does not"
+            if 0 in named
+            else f"their names do not say, and they average {means[0]:.2f} in the rows of "
+            f"{quoted(labels[0])} and {means[1]:.2f} in those of {quoted(labels[1])}"
+        )
+        error = UnnamedClassError(
+            f"The columns may hold the probability of {listed(labels, joint='or')}, since {sign}: "
+            "name the class with the probability-of option."
+        )
+        error.labels = tuple(map(str, labels))
+        raise error
+    return np.zeros(len(names), bool)
+
+
+def _index_of(said: str, labels: Labels) -> int:
+    """Return the index of the label that the user typed, ignoring letter case if need be."""
+    for spell in (str, lambda text: category_key(text).casefold()):
+        if spell(said) in (spelt := [spell(str(label)) for label in labels]):
+            return spelt.index(spell(said))
+    raise InputError(
+        f"The probability-of option must be {listed(labels, joint='or')}, not {quoted(said)}."
+    )
+
+
+def _class_in_name(name: str, labels: Labels) -> int | None:
+    """Return the index of the one label that a name such as "P(Fraud) m0" holds, or None.
+
+    A label that is a number counts only at the end of the name.
+    """
+    phrases = {_words(str(label)): code for code, label in enumerate(labels)}
+    found = [each for each in phrases if re.search(r"[^\W\d]", each) and each in _words(name)]
+    longest = max(found, key=len, default="")  # "not fraud" holds "fraud" too
+    is_clear = found and len(phrases) == len(labels) and all(each in longest for each in found)
+    return phrases[longest] if is_clear else _split_name(name, labels)[1]
+
+
+def _words(text: str) -> str:
+    """Return a text's words and numbers in lower case, each between spaces."""
+    parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+    return f" {' '.join(parts)} ".casefold()
 
 
 def _split_name(name: str, labels: Labels) -> tuple[str, int | None]:

@@ -1,6 +1,7 @@
 """Define `RawTable` and `RawColumn`, which every reader returns before a target is chosen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -157,6 +158,20 @@ class RawTable:
             return column
         names = listed((each.name for each in self.columns), 12)
         raise InputError(f"There is no column {quoted(name)}, only {names}.")
+
+
+@contextmanager
+def naming_sheets(sheets: Sequence[str], guessed: str | None) -> Iterator[None]:
+    """Add a workbook's other sheets to any InputError, since the `guessed` one may be at fault."""
+    try:
+        yield
+    except InputError as error:
+        if guessed is not None and (others := [name for name in sheets if name != guessed]):
+            error.args = (
+                f"{error} This is sheet {quoted(guessed)}, and the sheet option picks "
+                f"{listed(others, joint='or')} instead.",
+            )
+        raise
 
 
 def is_text(cells: Any) -> bool:

@@ -42,6 +42,7 @@ def read_table(
     regression: bool = False,
     keep_case: bool = False,
     votes: bool = False,
+    probability_of: str | None = None,
     sheet: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -76,6 +77,8 @@ def read_table(
         Keep labels apart that differ only in letter case.
     votes : bool, default=False
         Whether the other columns are members' predicted classes, not features.
+    probability_of : str, optional
+        With `votes` and two classes, the class whose probability each column holds.
     sheet : str, optional
         The name of a workbook's sheet.
     delimiter : str, optional

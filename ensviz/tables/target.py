@@ -31,6 +31,11 @@ _LIKELY_NAMES = (
     *("diagnosis", "survived", "churn", "response", "result"),
 )
 _VAGUE_NAMES = ("true", "actual", "y", "outcome", "response", "result")
+# These are as often features, so they count only where the last column cannot hold classes.
+_POSSIBLE_NAMES = (
+    *("status", "decision", "verdict", "approved", "passed"),
+    *("default", "fraud", "churned", "attrition"),
+)
 # A last column with such a name is a regression target, so no other column replaces it.
 _QUANTITY = re.compile(
     r"(price|cost|charges|salary|income|wage|sales|revenue|profit|amount|score|value|^age|^y)s?$"
@@ -118,7 +123,8 @@ def _instead_of_last(
     nominal = [column for column in candidates if column.kind == "nominal"]
     if first in candidates and (not has_header or nominal in ([], [first])):
         return first
-    return nominal[0] if len(nominal) == 1 else last
+    named = [column for column in candidates if plain_name(column) in _POSSIBLE_NAMES]
+    return next((columns[0] for columns in (nominal, named) if len(columns) == 1), last)
 
 
 def _codes(column: RawColumn) -> Floats:

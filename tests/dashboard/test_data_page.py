@@ -89,15 +89,61 @@ def test_a_reading_option_rescues_a_file():
     assert list(visit(rerun(app)).upload.X) == ["size", "price"]
 
 
-def test_another_sheet_starts_with_its_own_target():
-    book = io.BytesIO()
+def test_choices_are_kept_while_their_columns_exist_and_return_with_them():
+    table, book = TABLE.assign(ward=np.arange(40) // 4), io.BytesIO()
     with pd.ExcelWriter(book) as writer:
-        TABLE.to_excel(writer, sheet_name="one", index=False)
-        TABLE[["price", "class"]].head(30).to_excel(writer, sheet_name="two", index=False)
+        table.to_excel(writer, sheet_name="one", index=False)
+        table.head(36).to_excel(writer, sheet_name="alike", index=False)
+        table[["price", "class"]].head(30).to_excel(writer, sheet_name="other", index=False)
     app = upload(opened(), book.getvalue(), "book.xlsx")
     rerun(app.selectbox("reading-target").set_value("size"))
-    rerun(app.selectbox("reading-sheet").set_value("two"))
-    assert (visit(app).upload.y.name, len(visit(app).upload.y)) == ("class", 30)
+    rerun(app.selectbox("reading-group").set_value("ward"))
+
+    def on_sheet(name):
+        data = visit(rerun(app.selectbox("reading-sheet").set_value(name))).upload
+        return len(data.y), data.y.name, data.group_name, len(app.warning)
+
+    assert on_sheet("alike") == (36, "size", "ward", 0)
+    assert on_sheet("other") == (30, "class", None, 2)
+    assert "no rows are kept together" in app.warning[1].value
+    assert on_sheet("one") == (40, "size", "ward", 0)
+
+
+def test_choices_follow_their_columns_to_another_encoding():
+    content = TABLE.set_axis(["номер", "вид", "цена", "класс"], axis="columns").to_csv(index=False)
+    reading = Reading("mine.csv", content.encode("cp1251")).read(Limits())
+    names = [column.name for column in reading.raw.columns]
+    reading = reading.changed(target=names[2], cut=3, group=names[1], columns=names[:3])
+    reading = reading.read(Limits()).changed(encoding="utf-8").read(Limits())
+    assert "encoding option" in reading.problem
+    assert reading.changed(encoding="cp1251").read(Limits()).options == ReadOptions(
+        target="цена", cut=3, group="вид", columns=["номер", "вид", "цена"], encoding="cp1251"
+    )
+
+
+def test_a_repeating_identifier_is_kept_together_with_one_click():
+    app = upload(opened(), TABLE.assign(id=np.arange(40) // 4).to_csv(index=False).encode())
+    assert visit(press(app, "Keep together by id")).upload.groups.max() == 9
+    assert not any(each.label.startswith("Keep together") for each in app.button)
+
+
+def test_the_page_asks_which_class_the_probabilities_are_for():
+    app = upload(opened(), b"truth,a,b\n" + b"fraud,0.9,0.8\nlegit,0.2,0.1\n" * 20)
+    rerun(app.segmented_control("reading-votes").set_value(True))
+    assert CONTROLS["probability-of"] in app.warning[0].value
+    assert visit(press(app, "Probability of fraud")).upload.X["a"][0] == "fraud"
+    rerun(app.selectbox("reading-probability_of").set_value("legit"))
+    assert visit(app).upload.X["a"][0] == "legit"
+
+
+def test_the_preview_shows_a_time_of_day_only_where_there_is_one():
+    days = pd.date_range("2024-01-01", periods=40)
+    table = TABLE.assign(day=days, time=days + pd.Timedelta(hours=9))
+    shown = upload(opened(), table.to_csv(index=False).encode()).dataframe[0].value
+    assert [str(shown[name][1]) for name in ("day", "time")] == [
+        "2024-01-02",
+        "2024-01-02 09:00:00",
+    ]
 
 
 def test_predictions_are_read_as_votes_and_coloured_with_no_training():

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 
+from ensviz.dashboard.details import table_slots
 from ensviz.experiment import Screen, View
 from ensviz.reports import tables
 from ensviz.reports.record import record
@@ -38,3 +39,13 @@ def test_a_table_of_probabilities_can_vote_softly():
     dataset = read(rows("truth,a,b,c", STATES, sure, unsure, unsure), votes=True)
     errors = [record(screen_of(dataset, vote=vote))["full_error"] for vote in ("hard", "soft")]
     assert errors == [1, 0]
+
+
+def test_results_name_the_group():
+    text = rows("<ward>,size,state", np.arange(len(STATES)) // 3, range(len(STATES)), STATES)
+    dataset = read(text, group="<ward>")
+    screen = screen_of(dataset, members=5)
+    assert record(screen)["settings"]["group"] == "<ward>"
+    assert "by '<ward>'" in tables.on_screen(screen)["headline"]
+    assert "&lt;ward&gt;" in table_slots(screen)["kept"]
+    assert record(screen_of(dataset, members=5, group="<ward>")) == record(screen)

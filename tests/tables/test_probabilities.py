@@ -47,20 +47,48 @@ def test_scores_that_are_no_probabilities(text, cause):
         read(text, votes=True)
 
 
+FRAUD = "fraud,0.9,0.8\nlegit,0.2,0.1\n" * 20
+
+
 @pytest.mark.parametrize(
-    ("label", "votes"), [("fraud", "fraud"), ("legit", "legit"), ("p", "legit")]
+    "name", ["m{}_fraud", "fraud_m{}", "P(Fraud) {}", "probFraud{}", "tree {}: FRAUD"]
 )
-def test_the_names_say_which_of_two_classes_the_probabilities_are_for(label, votes):
-    dataset = read(f"truth,a_{label},b_{label}\nfraud,0.9,0.8\nlegit,0.2,0.1\n", votes=True)
-    assert dataset.X.iloc[0].tolist() == [votes, votes]
-    assert noted(dataset, f"probability of '{votes}'")
+def test_the_names_say_which_of_two_classes_the_probabilities_are_for(name):
+    dataset = read(f"truth,{name.format(0)},{name.format(1)}\n{FRAUD}", votes=True)
+    assert dataset.probabilities[0, :, 0].tolist() == pytest.approx([0.9, 0.8])
+    assert noted(dataset, "probability of 'fraud'") and not noted(dataset, "chance")
+
+
+def test_each_column_may_name_its_own_class():
+    dataset = read("truth,a_ill,b_not_ill\nill,0.9,0.3\nnot ill,0.2,0.6\n", votes=True)
+    np.testing.assert_allclose(dataset.probabilities[:, :, 0], [[0.9, 0.7], [0.2, 0.4]])
+
+
+def test_the_numbers_of_members_are_not_taken_for_classes():
+    dataset = read("truth,m_0,m_1\n1,0.9,0.8\n0,0.2,0.1\n", votes=True)
+    assert dataset.X.to_numpy().tolist() == [[1, 1], [0, 0]]
+
+
+@pytest.mark.parametrize(("names", "sign"), [("a,b", "0.85 in the rows of"), ("a_fraud,b", "'b'")])
+def test_the_reader_asks_where_the_signs_disagree(names, sign):
+    text = f"truth,{names}\n{FRAUD}"
+    with pytest.raises(InputError, match=f"'fraud' or 'legit'.*{sign}.*probability-of option"):
+        read(text, votes=True)
+    assert read(text, votes=True, probability_of="Fraud").X.iloc[0].tolist() == ["fraud"] * 2
+    assert read(text, votes=True, probability_of="legit").X.iloc[0].tolist() == ["legit"] * 2
+    with pytest.raises(InputError, match="must be 'fraud' or 'legit', not 'yes'"):
+        read(text, votes=True, probability_of="yes")
 
 
 def test_members_that_do_worse_than_chance_get_a_warning():
     def warnings_for(label):
-        rows = "fraud,0.9,0.8\nlegit,0.2,0.1\n" * 10
-        dataset = read(f"truth,a_{label},b_{label}\n{rows}", votes=True)
+        dataset = read(f"truth,a_{label},b_{label}\n{FRAUD}", votes=True)
         return warnings_on(Screen.run(View.of(methods=["unpruned"]), dataset))
 
-    assert "worse than chance" in warnings_for("p")[0]
+    assert "worse than chance" in warnings_for("legit")[0]
     assert warnings_for("fraud") == []
+
+
+def test_one_member_that_is_worse_than_chance_is_named_and_one_that_guesses_is_not():
+    text = "truth,good,swapped,constant\n" + "x,x,y,y\n" * 90 + "y,y,x,y\n" * 10
+    assert noted(read(text, votes=True), "of 'swapped' are worse than chance", "0%")

@@ -124,6 +124,42 @@ def test_an_id_with_and_without_leading_zeros_is_one_group():
     assert apart.groups.tolist() == [0, 1, 2, 3]
 
 
+def test_a_typed_file_does_not_keep_the_spellings_of_a_group_apart():
+    table = pd.DataFrame({"id": ["1001", "001001", "7"], "x": [1, 2, 3], "class": list("aba")})
+    assert read(table.to_parquet(), group="id").groups.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject", "visitorID", "speaker number"])
+@pytest.mark.parametrize("spell", ["{}", "P-{}"])
+def test_an_identifier_that_repeats_is_suggested_as_the_group(name, spell):
+    text = rows(f"{name},a,class", [spell.format(n % 50) for n in range(300)], NOISE, YES)
+    assert noted(read(text), f"'{name}'", "50 values in 300 rows", "a feature", "group option")
+    assert read(text, group=name).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("id", [0, *range(299)]),  # one slip
+        ("sex_id", [0, 1] * 150),
+        ("paid", np.arange(300) % 50),
+        ("mass index", np.arange(300) % 50),
+    ],
+)
+def test_other_columns_are_not_suggested_as_the_group(name, cells):
+    assert not noted(read(rows(f"{name},a,class", cells, NOISE, YES)), "group option")
+
+
+def test_classes_that_come_in_runs_are_not_in_order():
+    labels = np.repeat(list("ababab"), 50)
+    assert read(rows("a,hour,class", NOISE, np.arange(300) / 2, labels)).notes == ()
+
+
+def test_a_status_is_the_class_only_if_the_last_column_cannot_be():
+    assert read(rows("a,status,town,rebate", NOISE, YES, TOWNS, NOISE)).y.name == "status"
+    assert read(rows("a,status,town", NOISE, YES, TOWNS)).y.name == "town"
+
+
 def test_groups():
     text = "a,state,site\n1,x,p\n2,y,q\n3,?,q\n4,x,p\n5,y,\n6,x,\n"
     dataset = read(text, group="site")

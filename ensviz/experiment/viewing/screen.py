@@ -88,7 +88,7 @@ class Screen(Result):
     def key(self, *ignored: str) -> Hashable:
         """Return a cache key for this screen that omits the view's fields in `ignored`."""
         view = tuple(item for item in vars(self.view).items() if item[0] not in ignored)
-        return self.experiment, self.dataset.fingerprint, view
+        return self.experiment, self.dataset.fingerprint, self.dataset.group_name, view
 
     @property
     def focus(self) -> Method | None:

@@ -10,6 +10,7 @@ from ensviz.experiment.result import FAIR_LABEL
 from ensviz.model.voting import TIE
 from ensviz.pruning.metrics import METRICS
 from ensviz.tables import catalogue
+from ensviz.tables.wording import quoted
 
 ABOUT_INTERVALS = (
     "Each change is from the full ensemble on the same test rows, ± its 95% interval. A change "
@@ -36,8 +37,10 @@ def sentence_case(text: str) -> str:
 
 
 def over_splits(screen: Screen) -> str:
-    """Return what the scores average over, as in "mean of 6 splits"."""
-    return f"mean of {len(screen.folds)} splits" if len(screen.folds) > 1 else "a single split"
+    """Return what the scores average over, as in "mean of 6 splits" and any column of groups."""
+    splits = f"mean of {len(screen.folds)} splits" if len(screen.folds) > 1 else "a single split"
+    group = screen.dataset.group_name
+    return splits if group is None else f"{splits} by {quoted(group)}"
 
 
 def keep_text(screen: Screen, size: int) -> str:
@@ -59,7 +62,7 @@ def data_title(screen: Screen) -> str:
 
 def subject(screen: Screen) -> str:
     """Return the data set's title and the ensemble's size, for a figure's caption."""
-    by = "" if screen.view.group is None else f" split by {screen.view.group}"
+    by = "" if screen.dataset.group_name is None else f" split by {screen.dataset.group_name}"
     return f"{data_title(screen)}{by}, {screen.experiment.members:,} {members_word(screen)}"
 
 
