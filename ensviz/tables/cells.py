@@ -49,13 +49,20 @@ NO_NUMBER = BLANKS | {
 
 _NO_NUMBER_ARRAY = pa.array(sorted(NO_NUMBER))
 
+_EXPONENT = r"([eE][+-]?\d+)?"
 # In this template, G stands for the thousands separator and M for the decimal separator.
-_NUMBER = r"[+-]?((\d+|[1-9]\d{0,2}((G\d\d)*G\d\d\d)+)(M\d*)?|M\d+)([eE][+-]?\d+)?"
+_NUMBER = r"[+-]?((\d+|[1-9]\d{0,2}((G\d\d)*G\d\d\d)+)(M\d*)?|M\d+)" + _EXPONENT
 _NUMBERS = {
     ".": _NUMBER.replace("M", r"\.").replace("G", "[, '’]"),
     ",": _NUMBER.replace("M", ",").replace("G", "[. '’]"),
 }
 _UNIT = r" ?[$€£¥%] ?"
+# Accounts write a negative number as (5) or 5-, and typeset text with an en dash. In this
+# template, N stands for a number with no sign or exponent, and U for any unit.
+_OTHER_NEGATIVES = r"U\( ?UNU ?\)U|UNU ?-U|U–UNU"
+# This finds the same forms once the units are gone, and the replacement gives the usual form.
+_NEGATIVE = r"^(?:\( ?([\d.,' ’]*[\d.]) ?\)|([\d.,' ’]*\d) ?-|–([\d.,' ’]+))$"
+_WITH_MINUS = r"-\1\2\3"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
@@ -78,7 +85,9 @@ def tidy(text: str) -> str:
 
 def is_number(text: str) -> bool:
     """Return whether a text is a number, allowing a decimal comma and a currency or % sign."""
-    return bool(_ANY_NUMBER.fullmatch(text) or _ANY_NUMBER.fullmatch(re.sub(_UNIT, "", text)))
+    if _ANY_NUMBER.fullmatch(text):
+        return True
+    return bool(_ANY_NUMBER.fullmatch(re.sub(_NEGATIVE, _WITH_MINUS, re.sub(_UNIT, "", text))))
 
 
 def is_number_or_date(text: str) -> bool:
@@ -118,12 +127,22 @@ def _strip_units(texts: list[str]) -> pa.Array:
     return pc.replace_substring_regex(pa.array(texts, pa.string()), _UNIT, "")
 
 
+def _bare_numbers(texts: list[str]) -> pa.Array:
+    """Return the texts without units, and with a minus sign in front of every negative number."""
+    return pc.replace_substring_regex(_strip_units(texts), _NEGATIVE, _WITH_MINUS)
+
+
+def are_other_negatives(texts: list[str]) -> Bools:
+    """Return a mask of shape (texts,) of the texts that are negatives like (5) or 5-."""
+    return np.asarray(pc.match_substring_regex(_strip_units(texts), _NEGATIVE))
+
+
 def decimal_mark(texts: list[str]) -> str | None:
     """Return the decimal separator that explains more of these texts, or None on a tie.
 
     For example, "1,5" is evidence for the comma, while "1,500" can be read either way.
     """
-    unitless = _strip_units(texts)
+    unitless = _bare_numbers(texts)
     point, comma = (_matches(unitless, _NUMBERS[mark]).sum() for mark in ".,")
     return None if point == comma else "." if point > comma else ","
 
@@ -146,9 +165,15 @@ def table_decimal(columns: Iterable[Iterable[str]]) -> str | None:
     )
 
 
-def number_pattern(mark: str) -> str:
-    """Return the regular expression of a number with the decimal separator `mark`, and any unit."""
-    return f"([+-]?{_UNIT})?{_NUMBERS[mark]}({_UNIT})?"
+def number_pattern(mark: str, other_negatives: bool = False) -> str:
+    """Return the regular expression of a number with the decimal separator `mark`, and any unit.
+
+    With `other_negatives`, it also matches (5), 5- and a number after an en dash.
+    """
+    usual = f"([+-]?{_UNIT})?{_NUMBERS[mark]}({_UNIT})?"
+    unsigned = _NUMBERS[mark].removeprefix("[+-]?").removesuffix(_EXPONENT)
+    others = _OTHER_NEGATIVES.replace("N", unsigned).replace("U", f"({_UNIT})?")
+    return f"{usual}|{others}" if other_negatives else usual
 
 
 def plain_numbers(cells: Any, mark: str | None) -> Floats | None:
@@ -194,9 +219,9 @@ def numbers(texts: list[str], mark: str) -> Floats:
     """Parse texts as floats of shape (texts,), with NaN where a text is not a number.
 
     `mark` is the decimal separator. A text that is valid only with the other separator is read with
-    that one. Percentages are divided by 100.
+    that one. Percentages are divided by 100, and (5) and 5- are negative.
     """
-    unitless = _strip_units(texts)
+    unitless = _bare_numbers(texts)
     values = np.full(len(texts), np.nan)
     for each in (".,".replace(mark, ""), mark):
         fits = _matches(unitless, _NUMBERS[each])

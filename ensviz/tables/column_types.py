@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ensviz._utils import progress
-from ensviz._utils.arrays import Floats
+from ensviz._utils.arrays import Bools, Floats, Ints
 from ensviz._utils.errors import InputError
 from ensviz.tables import cells as parse
 from ensviz.tables.options import ReadOptions
@@ -21,6 +21,7 @@ from ensviz.tables.raw import RawColumn, RawTable, equal_to, is_text
 from ensviz.tables.wording import counted, quoted
 
 IDENTIFIER = "identifying the row"  # the value of `RawColumn.left_out` for an identifier
+_MAX_CODES = 20
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|row|key|uuid|no|nr|serial)$|^id[\W_]|^(row|record|case|sample|"
     r"instance)[\W_]?(id|num|number|name)s?$|^#$)|[a-z](Id|ID)$"
@@ -138,21 +139,35 @@ def _read_texts(column: RawColumn, decimal: str | None, options: ReadOptions) ->
     else:
         values = _numbers(column, texts, options.decimal or parse.decimal_mark(texts) or decimal)
     unparsed = np.isnan(values) & (counts > 0)
-    n_parsed, n_distinct = counts[~unparsed].sum(), np.count_nonzero(counts[~unparsed])
-    # Among 1, 2, 3 and "more", the word is a category. Among measurements it is a typing error.
-    is_varied = n_distinct > min(10, n_parsed / 2) or counts[unparsed].sum() <= min(
-        1, n_parsed / 20
+    negatives = parse.are_other_negatives(texts) & ~np.isnan(values)
+    # Among a few small whole numbers, (1) and 2- are more likely codes or grades than debts.
+    are_codes = len(texts) <= _MAX_CODES and all(
+        re.fullmatch(r"\(\d\d?\)|\d\d?-", texts[index]) for index in np.flatnonzero(negatives)
     )
-    if unparsed.any() and not column.is_date and not (n_parsed >= 0.8 * counts.sum() and is_varied):
+    if not column.is_date and _holds_categories(counts, unparsed | (negatives & are_codes)):
         column.kind = column.kind or "nominal"
+    if negatives.any():
+        column.notes += (
+            f"Read {counted(counts[negatives].sum(), 'cell')} of {quoted(column.name)} as "
+            f"negative, such as {quoted(texts[negatives.argmax()])}.",
+        )
     if unparsed.any():
         row = int(np.append(unparsed, False)[codes].argmax())
-        column.notes = (
+        column.notes += (
             f"Read {counted(counts[unparsed].sum(), 'cell')} of {quoted(column.name)} as missing "
             f"for being no {'date' if column.is_date else 'number'}, such as "
             f"{quoted(texts[codes[row]])} in data row {row + 1:,}.",
         )
     return np.append(values, np.nan)[codes]
+
+
+def _holds_categories(counts: Ints, is_word: Bools) -> bool:
+    """Return whether a column is nominal, given each distinct text's count and if it is a word."""
+    n_numbers, n_words = counts[~is_word].sum(), counts[is_word].sum()
+    # Among 1, 2, 3 and "more", the word is a category. Among measurements it is a typing error.
+    is_varied = np.count_nonzero(counts[~is_word]) > min(10, n_numbers / 2)
+    is_slip = is_varied or n_words <= min(1, n_numbers / 20)
+    return bool(n_words and not (n_numbers >= 0.8 * counts.sum() and is_slip))
 
 
 def _dates(column: RawColumn, texts: list[str], day_first: bool | None) -> Floats:

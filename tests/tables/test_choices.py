@@ -147,6 +147,33 @@ def test_a_slip_among_numbers_is_missing_but_a_category_is_kept():
 
 
 @pytest.mark.parametrize(
+    "debt",
+    [
+        "(1,573.48)",
+        "1,573.48-",
+        "($1,573.48)",
+        "$ (1573.48)",
+        "1.573,48- €",
+        "–1573.48",
+        "(157348%)",
+    ],
+)
+@pytest.mark.parametrize("n_debts", [1, 15, 30])
+def test_negative_numbers_as_accounts_write_them(debt, n_debts):
+    dataset = feature([*[f'"{debt}"'] * n_debts, *SIZES[n_debts:]])
+    assert dataset.X["a"].tolist() == pytest.approx([*[-1573.48] * n_debts, *SIZES[n_debts:]])
+    assert noted(dataset, "'a' as negative", debt)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["(1)", "(2)", "(3)"], ["1", "1-", "2"], ["18-24", "25-64", "65-"], ["(-5)", "-5-", "()"]],
+)
+def test_codes_and_ranges_are_not_negative_numbers(cells):
+    assert feature(cells * 10).X["a"].tolist() == cells * 10
+
+
+@pytest.mark.parametrize(
     "dates",
     [
         ["1970-02-01", "1970-01-13T00:00:00Z"],

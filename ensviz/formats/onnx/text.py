@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ensviz.formats.onnx.graph import Graph
-from ensviz.tables.schema.spellings import Replacement, TextFormat
+from ensviz.tables.schema.spellings import TRAILING_MINUS, Replacement, TextFormat
 
 _TEXT_OPSET = 20  # the first that can match, split and join text
 _PLAIN_NUMBER = r" *([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|nan) *"
@@ -24,7 +24,12 @@ def parse_numbers(graph: Graph, texts: str, form: TextFormat) -> str:
     texts, is_missing = _prepared(graph, texts, form)
     swapped = _replaced(graph, texts, [Replacement(form.other_decimal, form.decimal, 1)])
     texts = graph.add("Where", _matches(graph, texts, form.pattern), texts, swapped)
-    texts = _replaced(graph, _checked(graph, texts, form.pattern), form.symbols)
+    texts = _checked(graph, texts, form.pattern)
+    if form.has_trailing_minus:
+        unsigned = _replaced(graph, texts, [Replacement("-", "", 1)])
+        moved = _joined(graph, graph.constant("-", object), unsigned)
+        texts = graph.add("Where", _matches(graph, texts, TRAILING_MINUS), moved, texts)
+    texts = _replaced(graph, texts, form.symbols)
     texts = graph.add("Where", is_missing, graph.constant("nan", object), texts)
     return graph.cast(_checked(graph, texts, _PLAIN_NUMBER), "f8")
 

@@ -29,7 +29,7 @@ from ensviz.model.voting import TIE
 from ensviz.tables.cells import FLOAT32_MAX
 from ensviz.tables.schema.columns import Column
 from ensviz.tables.schema.schema import Schema
-from ensviz.tables.schema.spellings import Replacement, Spellings, TextFormat
+from ensviz.tables.schema.spellings import TRAILING_MINUS, Replacement, Spellings, TextFormat
 
 _FAR = 3e38  # beyond any value, and within single precision
 _PADDING = r"^\s+|\s+$"
@@ -166,6 +166,8 @@ def _numeric(schema: Schema, columns: list[Column], form: TextFormat) -> dict[st
                 f"{misfit}(?P<whole>.*?){other}", rf"\g<whole>{form.decimal}"
             )
             steps["misfits"] = _substitute(misfit, "unreadable:")  # so that `float` refuses them
+            if form.has_trailing_minus:
+                steps["minus"] = _substitute(f"^{TRAILING_MINUS}$", r"-\1\2")
             steps |= _replacing(form.symbols)
         steps["numbers"] = _call("astype", "float64")
         steps["too high"] = _call("mask", methodcaller("gt", FLOAT32_MAX))

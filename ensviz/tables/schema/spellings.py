@@ -23,6 +23,7 @@ _DATE_IN_DIGITS = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
     r"([ T]\d\d?:\d\d(:\d\d)?(Z|\+00:?00)?)?"
 )
+TRAILING_MINUS = r"([^-]*\d[^-]*)-([^\d-]*)"
 _MAX_WORDS = 1000  # cells such as "<0.5" that have digits, and yet count as missing
 
 
@@ -42,7 +43,8 @@ class TextFormat:
     2. `variants` replaces unusual characters, such as a no-break space, with ASCII.
     3. A number that does not match `pattern` may have the other decimal separator, which is then
        replaced with `decimal`. If a cell still does not match, it is an error.
-    4. `symbols` turns a number into what `float` reads, and a date into numbers between spaces.
+    4. With `has_trailing_minus`, the sign of a cell that matches `TRAILING_MINUS` moves to the front.
+    5. `symbols` turns a number into what `float` reads, and a date into numbers between spaces.
     """
 
     missing: str
@@ -52,6 +54,7 @@ class TextFormat:
     symbols: tuple[Replacement, ...] = ()
     is_text: bool = False  # whether pandas gives the file's column as text
     misfit: str = ""  # a cell of the file that these steps cannot parse, if there is one
+    has_trailing_minus: bool = False
 
     @classmethod
     def of(cls, schema: Schema, column: Column, values: "Values | None" = None) -> Self:
@@ -65,7 +68,9 @@ class TextFormat:
         if column.kind == "date":
             pattern, parsed = _DATE_IN_DIGITS, cells.days(texts, bool(column.day_first))
         else:
-            pattern, parsed = cells.number_pattern(decimal), cells.numbers(texts, decimal)
+            parsed = cells.numbers(texts, decimal)
+            negatives = cells.are_other_negatives(texts) & ~np.isnan(parsed)
+            pattern = cells.number_pattern(decimal, bool(negatives.any()))
         is_value = np.abs(parsed) <= cells.FLOAT32_MAX
         readable, unreadable = (np.array(written, object)[mask] for mask in (is_value, ~is_value))
         words = [word.strip(" ") for word in unreadable if not re.fullmatch(_NO_DIGITS, word)]
@@ -79,7 +84,9 @@ class TextFormat:
         pattern = f" *({pattern}) *"
         misfits = [*words[_MAX_WORDS:], *_misfits(plain, pattern, decimal)]
         symbols = _symbols(plain, column, decimal)
-        return cls(missing, pattern, decimal, variants, symbols, is_text, next(iter(misfits), ""))
+        misfit = next(iter(misfits), "")
+        is_trailing = column.kind != "date" and any(re.fullmatch(TRAILING_MINUS, t) for t in plain)
+        return cls(missing, pattern, decimal, variants, symbols, is_text, misfit, is_trailing)
 
     @property
     def other_decimal(self) -> str:
@@ -131,13 +138,13 @@ def _usual_spellings(column: Column) -> set[str]:
 
 
 def _misfits(texts: list[str], pattern: str, decimal: str) -> list[str]:
-    """Return the texts that the third and fourth steps of a `TextFormat` cannot parse."""
+    """Return the texts that the last three steps of a `TextFormat` cannot parse."""
     fits, other = re.compile(pattern).fullmatch, ".,".replace(decimal, "")
     return [
         text
         for text in texts
         if not (fits(text) or fits(text.replace(other, decimal, 1)))
-        or "%" in text.rstrip(" ")[:-1]  # it becomes an exponent, so it has to come last
+        or "%" in text.rstrip(" )-")[:-1]  # it becomes an exponent, so it has to come last
     ]
 
 
@@ -148,7 +155,7 @@ def _symbols(texts: list[str], column: Column, decimal: str) -> tuple[Replacemen
         return _replacements(texts, dict.fromkeys(sorted(present & set("-/.T:Z+")), " "))
     thousands = ".,".replace(decimal, "")
     needed = present - set("0123456789eE+-.,%")
-    new = dict.fromkeys(sorted(needed), "")
+    new = {symbol: "-" if symbol in "(–" else "" for symbol in sorted(needed)}
     if texts or decimal == ",":
         new[thousands] = ""
     new |= {",": "."} if decimal == "," else {}
