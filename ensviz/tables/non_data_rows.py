@@ -20,11 +20,13 @@ def drop_non_data_rows(table: RawTable, to_predict: bool) -> None:
     With `to_predict`, only repeated headers are removed. Any other row might be data, and must get
     a prediction.
     """
-    columns, names = table.columns, [column.heading.strip() for column in table.columns]
+    columns = table.columns
     empty = _rows_equal_to([""] * len(columns), columns)
     headers = np.zeros_like(empty)
-    if len(names) > 1 and not all(not name or is_number_or_date(name) for name in names):
-        headers = _rows_equal_to(names, columns)
+    for header in ([column.heading for column in columns], *table.header_rows):
+        names = [name.strip() for name in [*header, *[""] * len(columns)][: len(columns)]]
+        if len(names) > 1 and not all(not name or is_number_or_date(name) for name in names):
+            headers |= _rows_equal_to(names, columns)
     if headers.any():
         table.notes.append(f"Dropped {counted(headers.sum(), 'row')} repeating the header.")
     if to_predict and empty.any() and len(columns) > 1:
@@ -37,7 +39,7 @@ def drop_non_data_rows(table: RawTable, to_predict: bool) -> None:
         table.notes.append(f"{verb} the row {quoted(caption)} below the data.")
         keep[row] = to_predict
     # Number the rows as `ensviz predict` does, which does not count repeated headers.
-    table.row_numbers = np.flatnonzero(keep[~headers])
+    table.row_numbers = table.first_row_number + np.flatnonzero(keep[~headers])
     for column in columns if not keep.all() else ():
         column.cells = column.cells.filter(keep)
         if column.reread:

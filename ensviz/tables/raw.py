@@ -103,6 +103,10 @@ class RawTable:
     has_header: bool = True
     # True for CSV files and workbooks, which may have titles, totals and footnotes.
     may_have_non_data_rows: bool = False
+    # The header's rows as written, which recur where files were joined end to end.
+    header_rows: list[list[str]] = field(default_factory=list)
+    # The first row's number, which counts any skipped rows that would get a prediction.
+    first_row_number: int = 0
     decimal: str | None = None  # the decimal separator, if the first rows show it
     missing: tuple[str, ...] = ()  # the format's and the user's markers of a missing value
     sheets: tuple[str, ...] = ()  # empty unless it is a workbook

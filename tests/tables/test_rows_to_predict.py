@@ -71,3 +71,16 @@ def test_rows_keep_their_numbers_and_ids():
 )
 def test_spellings_of_one_category(same):
     assert set(map(category_key, same)) == {same[0]}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["(5.25)", "(3.5)"], ["1.5", "2"], ["3", "4"]],
+        [["(1;2]", "(5;7]"], ["(2;3]", "(7;9]"], ["(3;4]", "(9;11]"]],
+        [["new", "newer"], *[["x", "y"], ["y", "x"]] * 8],
+        [["unknown", "refused"], *[["1", "2"], ["3", "4"]] * 8],
+    ],
+)
+def test_an_unusual_first_row_is_not_taken_for_part_of_the_header(rows):
+    assert cells("a,b\n" + "".join(",".join(row) + "\n" for row in rows), ["a", "b"]) == rows

@@ -19,10 +19,13 @@ import pyarrow.csv
 from ensviz._utils import progress
 from ensviz._utils.errors import InputError
 from ensviz.tables.cells import NO_NUMBER, decimal_mark, is_number
+from ensviz.tables.column_types import unique_names
 from ensviz.tables.options import Limits, ReadOptions
 from ensviz.tables.raw import RawTable
 from ensviz.tables.readers.dialect import LONGEST_LINE, Dialect, find_dialect, lines_of
-from ensviz.tables.readers.header import SAMPLE_ROWS, Row, detect_header
+from ensviz.tables.readers.header import SAMPLE_ROWS, detect_header
+from ensviz.tables.readers.header.layout import Layout
+from ensviz.tables.readers.header.rows import Row
 from ensviz.tables.wording import counted, quoted
 
 # Each thread parses one chunk at a time. A chunk should fit in the CPU's cache, but a wide table
@@ -44,12 +47,10 @@ def read_delimited(
     head = _head(islice(lines_of(text), skip, None))
     dialect = find_dialect(text, head, options.delimiter, is_one_column=len(model_columns) == 1)
     records = dialect.sample(head)
-    table, start = detect_header([row for _, row in records], options, limits, model_columns)
-    lines_above, width = skip + (records[:start][-1][0] if start else 0), len(table.columns)
-    n_skipped = start - table.has_header
-    table.read_csv = _read_csv_keywords(
-        dialect, table, options, skip + (records[:n_skipped][-1][0] if n_skipped else 0)
-    )
+    table, layout = detect_header([row for _, row in records], options, limits, model_columns)
+    start, width = layout.start, len(table.columns)
+    lines_above = skip + (records[start - 1][0] if start else 0)
+    table.read_csv = _read_csv_keywords(dialect, table, options, layout)
     rows = [row for _, row in records[start:] if len(row) == width]
     if dialect.delimiter == ";" and options.decimal is None:
         table.notes += _ambiguous_point_notes(list(chain.from_iterable(rows)))
@@ -74,14 +75,23 @@ def read_delimited(
 
 
 def _read_csv_keywords(
-    dialect: Dialect, table: RawTable, options: ReadOptions, n_lines_above: int
+    dialect: Dialect, table: RawTable, options: ReadOptions, layout: Layout
 ) -> dict[str, Any]:
     """Return the keywords with which `pandas.read_csv` splits the file as we do."""
+    # pandas counts rows as `layout` does: a line break inside quotes does not start a new one.
+    skip, header = options.skip or 0, layout.header_rows
+    skipped: int | list[int] = skip + header.start
+    names = None
+    if len(layout.names) > 1:
+        skipped, names = skip + header.stop, unique_names([each.heading for each in table.columns])
+    elif len(header) > 1:
+        skipped = [*range(skip + header.start), *(skip + index for index in header[1:])]
     needed_and_default = {
         "sep": (r"\s+" if dialect.delimiter == " " else dialect.delimiter, ","),
         "quotechar": (dialect.quote, '"'),
         "decimal": (options.decimal or table.decimal or ".", "."),
-        "skiprows": (n_lines_above, 0),
+        "skiprows": (skipped, 0),
+        "names": (names, None),
         "header": ("infer" if table.has_header else None, "infer"),
     }
     return {key: value for key, (value, default) in needed_and_default.items() if value != default}

@@ -10,7 +10,7 @@ from itertools import chain
 
 from ensviz._utils.errors import InputError
 from ensviz.tables.cells import is_number
-from ensviz.tables.readers.header import Row, tidied, usual_width
+from ensviz.tables.readers.header.rows import Row, tidied, usual_width
 
 _DELIMITERS = "\t;|, "  # on a tie the earlier wins, as it is less likely to be part of a cell
 # This sentinel follows the last line, and exposes an unclosed quote. No text contains it.

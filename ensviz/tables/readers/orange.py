@@ -1,7 +1,7 @@
 """Read the column types and roles in the headers of Orange's files.
 
 Orange writes them either in two rows below the names, or as a prefix of each name, as in `cD#sex`.
-The module `header` calls these functions.
+The package `header` calls these functions.
 """
 
 import re

@@ -43,9 +43,9 @@ def read_workbook(
         raise InputError(f"Sheet {quoted(sheet)} is empty.")
     rows = rows[options.skip or 0 :]
     head = [list(map(_text, row)) for row in rows[:SAMPLE_ROWS]]
-    table, start = detect_header(head, options, limits, model_columns)
+    table, layout = detect_header(head, options, limits, model_columns)
     for index, column in enumerate(table.columns):
-        column.cells = _typed([row[index] for row in rows[start:]])
+        column.cells = _typed([row[index] for row in rows[layout.start :]])
         progress.checkpoint()
     if len(sheets) > 1 and options.sheet is None:
         note = f"Read sheet {quoted(sheet)}, one of {len(sheets)}: the sheet option picks another."

@@ -43,7 +43,7 @@ class TextFormat:
     2. `variants` replaces unusual characters, such as a no-break space, with ASCII.
     3. A number that does not match `pattern` may have the other decimal separator, which is then
        replaced with `decimal`. If a cell still does not match, it is an error.
-    4. With `has_trailing_minus`, the sign of a cell that matches `TRAILING_MINUS` moves to the front.
+    4. With `has_trailing_minus`, a minus sign after the number moves to its front.
     5. `symbols` turns a number into what `float` reads, and a date into numbers between spaces.
     """
 
