@@ -8,10 +8,12 @@ from ensviz.dashboard import state
 from ensviz.dashboard.page_state import PageState, bind
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.teaching.playground.problem import TEST_POINTS
+from ensviz.teaching.playground.scenes import methods_of
 from ensviz.teaching.playground.view import (
     OPTIONS,
     POINTS_UNIT,
     RANGES,
+    STEP_VIEWS,
     PlaygroundView,
 )
 from ensviz.training import learners_for
@@ -43,25 +45,32 @@ def sidebar(choices: PlaygroundView) -> None:
     with st.sidebar, st.container(gap="small"):
         _views(choices)
         (_menu if state.presenting() else _pills)("shape", "Data")
-        if choices.view != "regions":
+        if choices.view in STEP_VIEWS:
             _size_slider(choices)
         if not state.presenting():
             _problem_controls(choices)
-        elif choices.view == "regions":
+        elif choices.view not in STEP_VIEWS:
             _slider("noise", "Noise", step=0.02)
 
 
 def _views(choices: PlaygroundView) -> None:
-    (first, title), *steppers = OPTIONS["view"].items()
-    kind: Any = "primary" if choices.view == first else "secondary"
-    st.button(title, type=kind, width="stretch", on_click=page.change, kwargs={"view": first})
-    step = None if choices.view == first else choices.view
+    with st.container(horizontal=True, gap="xsmall"):
+        for view, title in OPTIONS["view"].items():
+            if view not in STEP_VIEWS:
+                kind: Any = "primary" if choices.view == view else "secondary"
+                st.button(title, type=kind, width="stretch", on_click=_open, args=(view,))
     st.pills(
         "Step by step",
-        dict(steppers),
+        STEP_VIEWS,
         format_func=OPTIONS["view"].__getitem__,
-        **bind("playground-view", step, lambda new: page.change(view=new or first)),
+        **bind("playground-view", choices.view if choices.view in STEP_VIEWS else None, _open),
     )
+
+
+def _open(view: str | None) -> None:
+    """Switch to a view, or to the default for None. The method stays if that view can show it."""
+    view, method = view or PlaygroundView.view, page.view.method
+    page.change(view=view, method=method if method in methods_of(view) else None)
 
 
 def _size_slider(choices: PlaygroundView) -> None:

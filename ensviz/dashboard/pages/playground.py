@@ -8,7 +8,9 @@ from ensviz._utils.errors import InputError
 from ensviz.dashboard import playground_controls as controls
 from ensviz.dashboard import viewer, widgets
 from ensviz.dashboard.server.policy import server
+from ensviz.figures.scene import Packed
 from ensviz.teaching.playground.scenes import problem_for, scene_choices, scene_of
+from ensviz.teaching.playground.view import PlaygroundView
 
 
 def page() -> None:
@@ -20,18 +22,25 @@ def page() -> None:
     alerts, charts = st.empty(), st.container()
     try:
         with widgets.scheduled_job("Drawing", progress):
-            problem, why = problem_for(choices, server.cache)
-            scene = viewer.cached(("playground", scene_choices(problem)), lambda: scene_of(problem))
+            scene, why = prepare(choices)
     except InputError as error:
         widgets.alert(alerts, controls.page, str(error))
         return
     widgets.alert(alerts, controls.page, why)
+    if why:  # the settings follow what is shown, or no control could clear the warning
+        controls.page.change(method=None, step=choices.step)
     with charts:
         value = choices.size if choices.view == "regions" else choices.step
         # Each view has its own viewer, so that one view's slider never moves another's.
         viewer.show(
             scene, f"playground-scene-{choices.view}", value, partial(_on_event, choices.view)
         )
+
+
+def prepare(choices: PlaygroundView) -> tuple[Packed, str]:
+    """Return the scene for these settings from the server's cache, and any notice for the user."""
+    problem, why = problem_for(choices, server.cache)
+    return viewer.cached(("playground", scene_choices(problem)), lambda: scene_of(problem)), why
 
 
 def _on_event(view: str, event: viewer.Event) -> None:

@@ -23,6 +23,7 @@ class Pick(NamedTuple):
     value: str
     label: str
     default: bool = False  # if no option is marked as the default, the first is used
+    alias: str = ""  # another value that a link may give for this one
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +107,15 @@ def tree(leaves: Iterable[Leaf]) -> dict[str, Any]:
     root: dict[str, Any] = {}
     for leaf in leaves:
         node = root
-        for parameter, value, label, default in leaf.picks:
+        for parameter, value, label, default, alias in leaf.picks:
             options = node.setdefault("options", [])
             node["parameter"] = parameter
             if default or not options:
                 node["default"] = value
             if all(each["value"] != value for each in options):
-                options.append({"value": value, "label": label})
+                options.append(
+                    {"value": value, "label": label} | ({"alias": alias} if alias else {})
+                )
             node = next(each for each in options if each["value"] == value)
         node.update(leaf.texts, file=leaf.file.name)
     return root

@@ -6,9 +6,11 @@ export function walk(tree, state) {
   const path = [];
   let node = tree;
   while (node.options) {
-    const find = (value) => node.options.find((option) => option.value === value);
-    const taken = find(state[node.parameter]) ?? find(node.default);
-    path.push({ parameter: node.parameter, options: node.options, value: taken.value });
+    const { parameter, options } = node;
+    const find = (value) => options.find((each) => [each.value, each.alias].includes(value));
+    const asked = state[parameter] ? find(state[parameter]) : null;
+    const taken = asked ?? find(node.default);
+    path.push({ parameter, options, value: taken.value, isLacking: state[parameter] && !asked });
     node = taken;
   }
   return { leaf: node, path };

@@ -12,7 +12,7 @@ from ensviz.reports.site.choice_tree import (
     button,
     control,
 )
-from ensviz.teaching.lessons import LESSONS, markup
+from ensviz.teaching.lessons import LESSONS, NUMBERS, markup
 from ensviz.teaching.lessons.lesson import Lesson, Question
 from ensviz.teaching.lessons.view import SKIP
 
@@ -35,7 +35,7 @@ def _of_run(lesson: Lesson, following: str | None) -> Iterator[Leaf]:
     kind, script = type(lesson), lesson.script()
     question = script.question
     picks = [
-        Pick("lesson", kind.id, markup.TABS[kind.id]),
+        Pick("lesson", kind.id, markup.TABS[kind.id], alias=str(NUMBERS[kind.id])),
         Pick("option", lesson.option, kind.menu.options[lesson.option]),
         Pick("seed", str(lesson.seed), str(lesson.seed)),
     ]

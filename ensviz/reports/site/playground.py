@@ -53,7 +53,7 @@ def _leaf(choices: PlaygroundView, scene: Scene, labels: dict[str, str]) -> Leaf
         shown = LinkedScene(scene, choices.step, "step", menu="method")
     view, method, usual = choices.view, str(choices.method), PlaygroundView()
     picks = [
-        Pick("view", view, OPTIONS["view"][view]),
+        Pick("view", view, OPTIONS["view"][view], view == usual.view),
         Pick("shape", choices.shape, OPTIONS["shape"][choices.shape]),
         Pick("noise", str(choices.noise), str(choices.noise), choices.noise == usual.noise),
         Pick("depth", str(choices.depth), str(choices.depth), choices.depth == usual.depth),

@@ -33,9 +33,7 @@ function say(notes) {
 
 function openLink() {
   state = Object.fromEntries(new URLSearchParams(location.search));
-  const lacking = walk(tree, state).path.filter(
-    ({ parameter, value }) => state[parameter] && state[parameter] !== value,
-  );
+  const lacking = walk(tree, state).path.filter(({ isLacking }) => isLacking);
   const quote = ({ parameter }) => `${parameter}=${state[parameter].slice(0, 40)}`;
   say(lacking.map((step) => `The link's ${quote(step)} is not in this site, so it is reset.`));
   show(false);

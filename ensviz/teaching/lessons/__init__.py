@@ -16,3 +16,4 @@ LESSONS: dict[str, type[Lesson]] = {
     lesson.id: lesson
     for lesson in (Voting, Diversity, Ratio, Weights, Relaxation, Pitfalls, Shipping)
 }
+NUMBERS = {name: number for number, name in enumerate(LESSONS, start=1)}

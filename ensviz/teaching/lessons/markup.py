@@ -5,11 +5,11 @@ from functools import cache
 from importlib.resources import files
 
 from ensviz.teaching.glossary import GLOSSARY
-from ensviz.teaching.lessons import LESSONS
+from ensviz.teaching.lessons import LESSONS, NUMBERS
 from ensviz.teaching.lessons.lesson import Lesson, LessonText, Question
 from ensviz.teaching.lessons.phrases import to_html
 
-TABS = {name: f"{number} {each.name}" for number, (name, each) in enumerate(LESSONS.items(), 1)}
+TABS = {name: f"{NUMBERS[name]} {each.name}" for name, each in LESSONS.items()}
 SHOW_ME, AGAIN, NEXT = "Just show me", "Start again", "Next lesson"
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from ensviz._utils.errors import InputError, unknown
 from ensviz.experiment import Experiment
 from ensviz.experiment.viewing.links import PageView
-from ensviz.teaching.lessons import LESSONS
+from ensviz.teaching.lessons import LESSONS, NUMBERS
 from ensviz.teaching.lessons.lesson import Lesson
 
 SKIP = "skip"  # the guess of someone who only asks for the answer
@@ -58,7 +58,7 @@ class LessonView(PageView):
     @classmethod
     def start(cls, preset: str | None = None) -> Self:
         """Return the opening state of the lesson with this id or number, or of the first."""
-        by_number = {str(number): name for number, name in enumerate(LESSONS, start=1)}
+        by_number = {str(number): name for name, number in NUMBERS.items()}
         lesson = by_number["1"] if preset is None else by_number.get(preset, preset)
         if lesson not in LESSONS:
             raise unknown("lesson", lesson, LESSONS)

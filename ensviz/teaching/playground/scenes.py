@@ -1,4 +1,4 @@
-"""List the playground's five views, with the methods that each can show, and build their scenes."""
+"""List the playground's views, with the methods that each can show, and build their scenes."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +13,8 @@ from ensviz.teaching.playground.steps.eigcons import eigcons_scene
 from ensviz.teaching.playground.steps.ordering import ORDERINGS, ordering_scene
 from ensviz.teaching.playground.steps.sensing import PURSUITS, sensing_scene
 from ensviz.teaching.playground.steps.wheel import wheel_scene
-from ensviz.teaching.playground.view import PlaygroundView
+from ensviz.teaching.playground.view import STEP_VIEWS, PlaygroundView
+from ensviz.teaching.playground.vote import vote_scene
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class _View:
 
 
 _VIEWS: Mapping[str, _View] = {
+    "vote": _View(
+        vote_scene, "unpruned", ["unpruned"], "prunes the trees, and here all of them vote"
+    ),
     "regions": _View(regions_scene, "eigcons", METHODS),
     "eigcons": _View(eigcons_scene, "eigcons", ["eigcons"], "takes other steps"),
     "sensing": _View(sensing_scene, "cs-omp", PURSUITS, "does not fit the labels tree by tree"),
@@ -68,9 +72,11 @@ def scene_choices(problem: ToyProblem) -> PlaygroundView:
     The result is the scene's cache key.
     """
     choices = replace(problem.choices, method=problem.method.id, step=0)
-    if choices.view == "regions":
-        return replace(choices, ratio=PlaygroundView.ratio)
-    return replace(choices, dots=PlaygroundView.dots, pair=None)
+    if choices.view not in STEP_VIEWS:
+        choices = replace(choices, ratio=PlaygroundView.ratio)
+    if choices.view != "regions":
+        choices = replace(choices, dots=PlaygroundView.dots, pair=None)
+    return choices
 
 
 def scene_of(problem: ToyProblem) -> Scene:

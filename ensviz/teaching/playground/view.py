@@ -16,6 +16,7 @@ POINTS_UNIT = 50
 # For each setting, the label of each of its values.
 OPTIONS: Mapping[str, Mapping[str, str]] = {
     "view": {
+        "vote": "Voting",
         "regions": "Decision regions",
         "eigcons": "EigCons",
         "sensing": "Compressed sensing",
@@ -27,6 +28,7 @@ OPTIONS: Mapping[str, Mapping[str, str]] = {
     "learner": {"tree": "CART", "c45": "C4.5"},
     "dots": {"training": "Training", "pruning": "Pruning", "test": "Test"},
 }
+STEP_VIEWS = ("eigcons", "sensing", "ordering", "wheel")  # each follows a method to one size
 RANGES: Mapping[str, tuple[float, float]] = {
     "noise": (0.0, 0.4),
     "label_noise": (0.0, 0.4),
