@@ -32,6 +32,9 @@ def serve(
         Option(metavar="TEXT", help="Ask visitors for this passcode. Default: $ENSVIZ_PASSCODE."),
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    warm: Annotated[
+        bool, Option("--warm", help="Compute every view of the teaching plan in advance.")
+    ] = False,
     plugin: Plugins = None,
     data: Annotated[
         str | None, Option(metavar="FILE", help="Start with this file as the data set.")
@@ -52,7 +55,7 @@ def serve(
 ) -> None:
     """Serve the dashboard."""
     if context.invoked_subcommand is not None:
-        if port or address or classroom or plugin or data or model or trust or reading:
+        if port or address or classroom or warm or plugin or data or model or trust or reading:
             raise InputError(f"Put the options after the command: {context.invoked_subcommand} ...")
         return
     if context.parent is not None:  # --passcode and --no-browser may also come before `serve`
@@ -72,6 +75,7 @@ def serve(
     from ensviz.dashboard.server.web import serve
 
     server.policy, server.passcode = CLASSROOM if classroom else Policy(), passcode
+    server.warms_plan = warm
     if data is not None:
         server.served = read_served(data, model, trust or (), **reading)
         server.policy.check(server.served.view.to_run(server.served.dataset), server.served.dataset)

@@ -97,6 +97,10 @@ GLOSSARY: dict[str, str] = {
         "Keeping a few trees, and changing their leaves and splits "
         "until their mean probabilities are close to the whole forest's."
     ),
+    "retraining": (
+        "Training a small forest from the labels, with no help from the large one. It may have as "
+        "many leaves as the refit, and cross-validation decides how many trees share them."
+    ),
     "log loss": (
         "The mean of −log(the probability given to the true class). "
         "It punishes confident mistakes most."

@@ -24,8 +24,8 @@ def wait_for_lesson(page, lesson, revealed):
 
 
 def expect_all_on_screen(page):
-    for part in page.locator(".lesson, .ev-viewer").all():
-        expect(part).to_be_in_viewport(ratio=1)
+    for part in (".lesson", ".ev-viewer"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 
 def test_a_student_walks_through_every_lesson_on_a_projector(page):
@@ -42,14 +42,18 @@ def test_a_student_walks_through_every_lesson_on_a_projector(page):
         guess = lesson.answers[0]
         page.get_by_role("button", name=question.answers[guess], exact=True).click()
         wait_for_lesson(page, lesson, revealed=True)
-        expect(page.locator(".lesson .answer")).to_contain_text(question.because)
-        expect(page.locator(".said")).to_contain_text("✓" if guess == question.right else "✗")
+        expect(page.locator(".said")).to_be_visible(visible=not lesson.answer_waits)
         expect(page.locator(".ev-headline")).to_have_text(
             headlines[lesson.values.index(lesson.start)]
         )
         expect_all_on_screen(page)
 
         page.get_by_role("slider").press("End")
+        expect(page.locator(".ev-headline")).to_have_text(headlines[-1])
+        because = re.sub(r"[][]", "", question.because)
+        expect(page.locator(".lesson .answer")).to_contain_text(because, use_inner_text=True)
+        expect(page.locator(".said")).to_contain_text("✓" if guess == question.right else "✗")
+        expect_all_on_screen(page)
         page.get_by_role("slider").press("Home")
         expect(page.locator(".ev-headline")).to_have_text(headlines[0])
         expect(page).to_have_url(re.compile(rf"lesson={name}&.*at={lesson.values[0]}&.*present=1"))
@@ -74,7 +78,7 @@ def test_the_controls_change_the_words_and_the_link_shows_the_same_numbers(page)
     wait_for_lesson(page, lesson, revealed=True)
     page.get_by_role("slider").press("ArrowRight")
     error, full = f"{lesson.error(13):.1%}", f"{lesson.error(100):.1%}"
-    expect(page.locator(".lesson li:visible").first).to_contain_text(f"at 13: {error}")
+    expect(page.locator(".lesson li:visible").first).to_contain_text(f"{error} with 13 trees")
     kept = traces(page, "trees")["kept"]["customdata"]
     assert kept == sorted(lesson.screen.selection("epic", 13).members)
 
@@ -99,17 +103,36 @@ def test_a_guess_stays_the_notes_follow_play_and_the_link_opens_in_a_new_tab(pag
     expect(page.locator(".said")).to_have_text("You said: It falls ✓ (for EigCons, seed 0)")
 
     wait_for_lesson(page, taught("ratio", "random"), revealed=True)
-    address = page.get_by_role("link", name="Open in the main screen").evaluate("a => a.href")
-    page.get_by_role("button", name="Play", exact=True).click()
-    page.wait_for_function(
+    # The link is redrawn after the figure, so it may still lead to the method before.
+    link = page.get_by_role("link", name="Open in the main screen")
+    expect(link).to_have_attribute("href", re.compile("methods=random"))
+    address = link.evaluate("a => a.href")
+    # The watch starts before Play does, since a busy machine could otherwise miss the moment.
+    page.evaluate(
         """() => {
-            const { shown } = document.querySelector(".ev-viewer").dataset;
-            const notes = document.querySelector(".lesson ul").innerText;
-            return shown > 1 && shown < 30 && notes.includes(`with ${shown} at random`);
+            const viewer = document.querySelector(".ev-viewer");
+            new MutationObserver(() => {
+                const { shown } = viewer.dataset;
+                const notes = document.querySelector(".lesson ul").innerText;
+                const agree = notes.includes(`with ${shown} trees`);
+                window.followed ||= agree && shown > 1 && shown < 30;
+            }).observe(viewer, { attributeFilter: ["data-shown"] });
         }"""
     )
+    page.get_by_role("button", name="Play", exact=True).click()
+    page.wait_for_function("window.followed")
     page.goto(address)
     expect(page.locator(".ev-headline")).to_contain_text("Random keeps 30 of 100 trees")
+
+
+def test_on_a_phone_the_step_buttons_move_the_slider_and_the_notes_by_one(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/lessons?lesson=ratio&guess=skip")
+    wait_for_value(page, 30)
+    for name, value in (("Step forward", 31), ("Step back", 30), ("Step back", 29)):
+        page.get_by_role("button", name=name).click()
+        expect(page.locator(".lesson li:visible").first).to_contain_text(f"with {value} trees")
+    expect(page).to_have_url(re.compile("at=29&"))
 
 
 def test_a_broken_link_says_so_and_terms_explain_themselves(page):

@@ -121,6 +121,34 @@ def test_every_stepper_ends_on_the_real_selection(page):
         page.locator(".ev-range").press("End")
 
 
+def test_the_voting_view_lights_the_voters_and_has_no_pruning(page):
+    page.goto(f"/playground?view=vote&members={MEMBERS}&step=5")
+    wait_for_value(page, 5)
+    assert lit_members(page) == list(range(5))
+    fold = fold_of()
+    error = (fold.predictions[fold.split.test, :5].mean(axis=1) > 0.5) != fold.truth[
+        fold.split.test
+    ]
+    expect(page.locator(".ev-headline")).to_contain_text(f"5 trees gets {error.mean():.1%} of")
+    expect(page.locator(".ev-panel")).to_have_count(2)
+    assert not re.search("prun|kappa|eigcons", page.locator(".ev-viewer").inner_text().lower())
+
+
+def test_a_method_that_a_view_cannot_show_leaves_no_lasting_warning(page):
+    page.goto(f"/playground?view=sensing&method=cs-pfp&members={MEMBERS}")
+    wait_for_panel(page, "weights", method="cs-pfp")
+    page.get_by_test_id("stSidebar").get_by_text("EigCons", exact=True).click()
+    wait_for_panel(page, "scores", view="eigcons")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    page.goto(f"/playground?view=eigcons&method=cs-pfp&members={MEMBERS}&step=1")
+    wait_for_value(page, 1)
+    expect(page.get_by_role("alert")).to_contain_text("CS-PFP takes other steps")
+    page.get_by_role("button", name="Step forward").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    wait_for_link(page, step=2)
+
+
 def test_on_a_phone_the_slider_stays_in_view_with_the_regions(page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"/playground?members={MEMBERS}")

@@ -10,6 +10,7 @@ import pytest
 from ensviz.experiment.viewing.summary import headline
 from ensviz.reports.site import folder
 from ensviz.teaching.glossary import GLOSSARY
+from ensviz.teaching.playground.view import OPTIONS
 from tests.browser.firefox import find_firefox, firefox_tab
 from tests.browser.harness import file_host
 from tests.reports.site.small import TITLE, own_screen, small_site
@@ -128,7 +129,7 @@ def test_a_lesson_from_the_question_to_a_link_that_reopens_it(student):
     # The notes follow while the slider is still held.
     lesson = taught("ratio", "random", seed=1)
     student.set(".ev-range", 12, ["input"])
-    student.reads(".lesson ul", f"{lesson.error(12):.1%} with 12 at random")
+    student.reads(".lesson ul", f"{lesson.error(12):.1%} with 12 trees chosen at random")
     assert student.on(".lesson ul", "[...it.children].filter((li) => li.offsetHeight).length") == 3
     student.set(".ev-range", 12)
     student.wait("body", "location.search.includes('at=12')", True)
@@ -140,6 +141,30 @@ def test_a_lesson_from_the_question_to_a_link_that_reopens_it(student):
     student.sees(lesson="relaxation", revealed="false")
     student.tab.evaluate("history.back()")
     student.sees(lesson="ratio", option="random", revealed="true")
+
+
+def test_a_lesson_opens_by_its_number_and_from_the_labs_link(student):
+    student.open("lessons.html?lesson=5")
+    student.sees(lesson="relaxation", revealed="false")
+    assert student.on("[role=alert]", "it.innerText") == ""
+    student.open("lessons.html?lesson=1")
+    student.reads("[role=alert]", "lesson=1 is not in this site")
+
+    student.open("lab.html")
+    student.open(student.on("a[href*=relaxation]", "it.getAttribute('href')"))
+    student.sees(lesson="relaxation", option="sdp", revealed="true")
+    student.reads(".ev-slider-text", "8 of 20 trees")
+
+
+def test_every_playground_view_fits_a_projector_in_large_type(browser, root):
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        student = Student(context.new_page(), f"{(root / _SUB_PATH).as_uri()}/")
+        for view in OPTIONS["view"]:
+            student.open(f"playground.html?view={view}&present=1")
+            student.sees(view=view)
+            # The regions view has a pair of trees below the first screen, on purpose.
+            last = "[data-panel=gallery]" if view == "regions" else ".ev-viewer"
+            student.wait(last, "it.getBoundingClientRect().bottom <= innerHeight", True)
 
 
 def test_the_playground_and_a_link_to_what_the_site_lacks(student):

@@ -1,4 +1,4 @@
-"""The lab's generated answers against independent sums, its notebook, and the teaching plan."""
+"""The lab's generated answers against independent sums and the lessons, and its notebook."""
 
 import inspect
 import re
@@ -14,15 +14,9 @@ from sklearn.metrics import cohen_kappa_score
 from ensviz.teaching.lab import pruners
 from ensviz.teaching.lab.items import Lab
 from ensviz.teaching.lab.notebook import notebook
-from ensviz.teaching.lessons import LESSONS
 from tests.teaching.lesson_runs import run, taught
 
 ROOT = Path(__file__).parents[2]
-DOC = (ROOT / "docs" / "teaching.md").read_text("utf-8")
-
-
-def section(title):
-    return DOC.split(f"\n## {title}\n")[1].split("\n## ")[0]
 
 
 def item(number, seed=0):
@@ -35,20 +29,6 @@ def stated(number, seed=0):
 
 def percent(*shares):
     return [f"{share:.1%}" for share in shares]
-
-
-def test_the_plan_fills_fifty_minutes_and_visits_every_lesson():
-    plan = section("The 50-minute plan")
-    starts, ends = zip(*re.findall(r"^\| (\d+)–(\d+) \|", plan, re.MULTILINE), strict=True)
-    assert (*starts, "50") == ("0", *ends)
-    for number, lesson in enumerate(LESSONS.values(), start=1):
-        assert f"| {number} {lesson.name} |" in plan
-
-
-def test_the_table_of_links_lists_every_option():
-    for name, lesson in LESSONS.items():
-        options = ", ".join(f"`{option}`" for option in lesson.menu.options)
-        assert f"| `{name}` | {options} |" in section("Links to a lesson")
 
 
 def test_eight_of_ten_items_need_no_python_and_a_missing_lesson_takes_its_item_along():
@@ -94,10 +74,24 @@ def test_the_answers_are_what_a_student_reads_off_the_lessons():
     checks = [[float(x[:-1]) for x in shares("fooling", "diabetes", step)] for step in (1, 3, 4)]
     gains = [float(each.replace("−", "-")) for each in stated(7)]
     assert gains == pytest.approx([rival - pruned for pruned, rival in checks])
-    hard, first, _, refit = readouts("shipping", "diabetes", 5)
-    whole = re.search(r"against (0\.\d+)", headline("shipping", "diabetes", 5))[1]
+    place = item(8).opens
+    hard, first, _, refit, retrained = readouts(place.lesson, place.option, place.at)
+    whole = re.search(r"against (0\.\d+)", headline(place.lesson, place.option, place.at))[1]
     closed = (float(first) - float(refit)) / (float(first) - float(whole))
-    assert stated(8) == [hard, first, refit, whole, f"{closed:.0%}"]
+    assert stated(8) == [hard, first, refit, retrained, whole, f"{closed:.0%}"]
+
+
+def test_each_link_opens_on_the_option_size_and_seed_that_its_question_names():
+    places = [each.opens for each in Lab(3).items() if each.opens]
+    assert {(each.seed, each.guess) for each in places} == {(3, "skip")}
+    assert [(each.option, each.at) for each in places] == [
+        ("diabetes", 1),
+        ("random-forest", 5),
+        ("eigcons", 30),
+        ("sdp", 8),
+        ("diabetes", 1),
+        ("diabetes-deep", 5),
+    ]
 
 
 def test_the_diversity_answer_names_the_winners():

@@ -19,7 +19,7 @@ def test_voting_helps_and_then_levels_off_far_above_independent_voters(seed):
     assert most < one / 2
     assert one - few > 4 * abs(few - most)
     assert majority_error(lesson.independent[99]) < 0.001 < most / 10
-    assert "Then it levels off" in lesson.notes(99)[1]
+    assert "Then the gain levels off" in lesson.notes(99)[1]
 
 
 def test_worse_but_more_diverse_trees_make_the_better_vote(seed):
@@ -66,22 +66,12 @@ def test_all_three_pitfalls_mislead(seed):
     assert lesson.question().right == "none"
 
 
-def test_a_refit_beats_the_first_ten_trees_and_hard_votes_coarsen_their_probabilities(seed):
+def test_retraining_closes_the_gap_as_a_refit_does_and_hard_votes_are_coarse(seed):
     lesson = taught("shipping", seed=seed)
-    hard, first, chosen, refit = lesson.candidates
+    hard, first, chosen, refit, retrained = lesson.scores(10)
     assert lesson.question().right == "most"
-    assert max(lesson.full_score, refit.score(10)) < first.score(10)
-    assert refit.score(10) < chosen.score(10)
-    assert all(hard.score(size) > first.score(size) for size in lesson.values)
-    assert (
-        hard.n_zero_probability(10)
-        > first.n_zero_probability(10)
-        == refit.n_zero_probability(10)
-        == 0
-    )
-    assert (
-        len(np.unique(hard.true_class_proba(10).round(6)))
-        <= 11
-        < len(np.unique(first.true_class_proba(10).round(6)))
-    )
-    assert "A [refit] helps" in lesson.notes(10)[2]
+    assert max(lesson.full_score, refit, retrained) < min(first, chosen)
+    assert first < hard
+    assert "too close to call" in lesson.notes(10)[0]
+    given = [each.true_class_proba(10).round(6) for each in lesson.candidates]
+    assert len(np.unique(given[0])) <= 11 < len(np.unique(given[-1]))

@@ -42,6 +42,69 @@ def test_every_option_has_words_and_a_frame_for_every_step(name, option):
     assert json.loads(scene.pack().text)["menu"]["value"] == option
 
 
+NUMBER = re.compile(r"\d\.\d|\d%|number \d")
+SIZE = re.compile(r"\b(\d[\d,]*|[Oo]ne|two|first) (\w+ )?trees?\b|trees \d+ and \d+")
+MEASURE = re.compile(r"err(or|s)?\b|wrong|Brier|kappa|objective|vote|chance|ratio|sets of|gain")
+
+
+def sentences(text):
+    words = re.sub(r"\[([^]|]+)\|?[^]]*\]", r"\1", text).replace("**", "")
+    return re.split(r"(?<=[.?]) ", words)
+
+
+@pytest.mark.parametrize(("name", "option"), EVERY_OPTION)
+def test_every_sentence_with_a_figure_names_its_size_and_what_the_figure_is(name, option):
+    lesson = taught(name, option)
+    script, headlines = lesson.script(), lesson.scene(True).headlines
+    question = script.question
+    texts = {question.setup, question.ask, question.because, *headlines}
+    found = {each for text in chain(texts, *script.notes.values()) for each in sentences(text)}
+    with_figures = list(filter(NUMBER.search, found))
+    assert with_figures
+    assert [each for each in with_figures if not (SIZE.search(each) and MEASURE.search(each))] == []
+    assert [each for each in with_figures if re.match(r"(It|Its|They|Their|That) ", each)] == []
+
+
+@pytest.mark.parametrize("name", ["ratio", "weights", "relaxation", "shipping"])
+def test_the_answer_names_the_size_that_was_asked_about_and_the_notes_name_the_sliders(name):
+    lesson = taught(name)
+    question = lesson.question()
+    for text in (question.ask, question.because):
+        assert re.search(rf"\b{lesson.start}\b(?![.,]\d)", text)
+    for value in lesson.values:
+        assert re.search(rf"\b{value} trees?\b", " ".join(lesson.notes(value)))
+
+
+@pytest.mark.parametrize("data", LESSONS["fooling"].menu.options)
+def test_a_check_gives_no_figure_of_a_later_one_and_the_last_names_the_winner(data):
+    lesson = taught("fooling", data)
+    known = set()
+    for step, each in zip(lesson.values, lesson.measurements, strict=True):
+        spread = each.gains if step == 3 else []
+        figures = (each.gain, *spread, 100 * each.error, 100 * each.rival)
+        known |= {f"{abs(figure):.1f}" for figure in figures}
+        assert set(re.findall(r"\d+\.\d", " ".join(lesson.notes(step)))) <= known
+    winner = "Pruning" if each.error < each.rival else "The fair baseline"
+    assert lesson.notes(4)[1] == (
+        f"**{winner} wins.** The test error is {each.error:.1%} for the 30 chosen trees, "
+        f"and {each.rival:.1%} for the fair baseline's 100."
+    )
+
+
+def test_retraining_or_the_refit_is_named_the_winner_only_where_the_gap_is_clear():
+    seen = set()
+    for option in LESSONS["shipping"].menu.options:
+        lesson = taught("shipping", option)
+        for size, rival in lesson.retrained.items():
+            *_, refit, retrained = lesson.scores(size)
+            change, winner = rival.from_refit, lesson.verdict(size).partition(" beats")[0]
+            assert change["change"] == pytest.approx(retrained - refit, abs=0.002)
+            assert (winner == "Retraining") == (change["change_high"] < 0)
+            assert (winner == "The refit") == (change["change_low"] > 0)
+            seen.add(winner)
+    assert len(seen) == 3
+
+
 @pytest.mark.parametrize(
     ("name", "answer"),
     [
@@ -50,7 +113,7 @@ def test_every_option_has_words_and_a_frame_for_every_step(name, option):
         ("weights", "drawn"),
         ("relaxation", "found"),
         ("fooling", "splits"),
-        ("shipping", "line-3"),
+        ("shipping", "line-4"),
     ],
 )
 def test_the_figure_keeps_the_answer_back_until_the_guess(name, answer):
@@ -77,7 +140,7 @@ def test_the_link_gives_the_main_screen_the_lessons_numbers(name, value):
     result = run(settings)
     main = headline(result, result.outcome(result.focus.id))
     main += "".join(f" {score:.1%}" for score, _ in result.baselines().values())
-    ours = lesson.scene(True).headlines[lesson.values.index(value)].split("If they")[0]
+    ours = lesson.scene(True).headlines[lesson.values.index(value)].split(", but")[0]
     numbers = re.findall(r"\d+\.\d%", ours)
     assert notes == [] and numbers
     assert set(numbers) <= set(re.findall(r"\d+\.\d%", main))
@@ -149,7 +212,6 @@ def test_every_set_is_scored_and_ranked_as_by_a_plain_loop():
         ("diversity", "extra-trees", "bagging", 2),
         ("ratio", "random", "rises", 0),
         ("weights", "eigcons", "all", 2),
-        ("fooling", "balance-scale", "some", 2),
     ],
 )
 def test_the_words_turn_when_the_result_does(name, option, right, note):

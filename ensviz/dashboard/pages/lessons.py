@@ -11,9 +11,10 @@ from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.experiment import Experiment, Screen, View
+from ensviz.figures.scene import Packed
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.teaching.lessons import LESSONS, markup
-from ensviz.teaching.lessons.lesson import Lesson, LessonText, Question
+from ensviz.teaching.lessons.lesson import LessonText, Question
 from ensviz.teaching.lessons.view import SKIP, LessonView
 
 _page = PageState("lessons", LessonView)
@@ -31,37 +32,47 @@ def page() -> None:
     progress = st.container(key="progress").empty()
     bar = st.container(key="lesson-bar", horizontal=True, vertical_alignment="center")
     alerts = st.empty()
-    text, charts = st.container(key="lesson").columns([33, 67], gap="medium")
+    text, charts = st.container(key="lesson").columns([36, 64], gap="medium")
     with bar:
         _tabs(place)
     widgets.alert(alerts, _page)
 
-    revealed, runner = place.guess is not None, partial(Screen.run, runner=ServerRunner(server))
-    lesson = place.kind(place.option, place.seed, runner)
-    earlier = place.kind(*place.asked, runner) if place.asked else None
+    revealed = place.guess is not None
     with widgets.scheduled_job("Drawing", progress):
-        script = _script(lesson)
-        said = markup.guess_feedback(_script(earlier or lesson).question, place.guess, earlier)
-        scene = viewer.cached((*_key(lesson), revealed), lambda: lesson.scene(revealed))
+        script, teaser, figure = prepare(place)
+        asked = place.replaced(option=place.asked[0], seed=place.asked[1]) if place.asked else place
+        earlier = place.kind(*place.asked) if place.asked else None
+        said = markup.guess_feedback(prepare(asked)[0].question, place.guess, earlier)
     with text:
         if revealed:
             _answer(place, script, said)
         else:
             _question(place, script.question)
     with charts:
-        viewer.show(scene, f"lesson-{place.lesson}", place.at, _on_event)
+        viewer.show(
+            figure if revealed else teaser,
+            f"lesson-{place.lesson}",
+            place.at,
+            partial(_on_event, place.lesson),
+        )
     if revealed:
         with bar:
             _tools(place, script.links[place.at])
     _footer()
 
 
-def _key(lesson: Lesson) -> tuple[str | int, ...]:
-    return "lesson", lesson.id, lesson.option, lesson.seed
+def prepare(place: LessonView) -> tuple[LessonText, Packed, Packed]:
+    """Return a lesson's text, teaser and figure from the server's cache.
 
+    They are made together, so that the answer appears at once after the guess.
+    """
 
-def _script(lesson: Lesson) -> LessonText:
-    return server.cache.fetch(_key(lesson), lesson.script)
+    def make() -> tuple[LessonText, Packed, Packed]:
+        runner = partial(Screen.run, runner=ServerRunner(server))
+        lesson = place.kind(place.option, place.seed, runner)
+        return lesson.script(), lesson.scene(False).pack(), lesson.scene(True).pack()
+
+    return server.cache.fetch(("lesson", place.lesson, place.option, place.seed), make)
 
 
 def _open(lesson: str) -> None:
@@ -69,7 +80,9 @@ def _open(lesson: str) -> None:
     _page.change(**(st.session_state["places"].get(lesson) or LessonView.start(lesson)).flat())
 
 
-def _on_event(event: viewer.Event) -> None:
+def _on_event(lesson: str, event: viewer.Event) -> None:
+    if lesson != _page.view.lesson:  # a late event from the lesson before
+        return
     at = event.value if event.value in _page.view.kind.values else _page.view.at
     _page.change(at=at, option=event.choice or _page.view.option)
 

@@ -68,11 +68,11 @@ def _offer_fitter_metrics(place: Container, note: str) -> None:
             st.button(label, type="tertiary", on_click=state.main.change, kwargs={"metric": name})
 
 
-def warm_up(view: View) -> None:
+def warm_up(view: View, presenting: bool = False) -> None:
     """Compute and cache the main screen for `view` before any visitor asks for it."""
     while True:
         runner = ServerRunner(server, defer=True)
-        _scene(Screen.run(view, runner=runner, recommends=True))
+        _scene(Screen.run(view, runner=runner, recommends=True), presenting)
         if not runner.pending:
             return
         runner.run_next()

@@ -78,11 +78,12 @@ CLASSROOM = Policy(
 
 @dataclass
 class Server:
-    """The state that all visitors share. The `serve` command sets the first three fields."""
+    """The state that all visitors share. The `serve` command sets the first four fields."""
 
     policy: Policy = field(default_factory=Policy)
     served: Served | None = None
     passcode: str | None = None
+    warms_plan: bool = False  # whether to compute the teaching plan's views in advance
     scheduler: Scheduler = field(default_factory=Scheduler)
     on_stop: ExitStack = field(default_factory=ExitStack)  # clean-ups to run at shutdown
     # Pages wait for this event, which is unset while start-up imports the libraries. If two threads

@@ -84,6 +84,10 @@ def _warm_up() -> None:
     finally:
         server.imported.set()
     warm_up(View())
+    if server.warms_plan:
+        from ensviz.dashboard.warming import keep_plan_warm
+
+        threading.Thread(target=keep_plan_warm, daemon=True).start()
     time.sleep(_SECONDS_BEFORE_REFIT)
     warm_up(View.of(data="iris", members=4, mode="ship", splits="one"))
 

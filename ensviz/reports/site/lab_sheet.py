@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from urllib.parse import urlencode
 
 from ensviz.reports.html import from_markdown
 from ensviz.reports.site.settings import Site
@@ -18,9 +19,9 @@ def sheet(site: Site, items: Sequence[Item]) -> str:
     def item(each: Item) -> str:
         if each.in_notebook:
             link = f"<a href='{NOTEBOOK}' download>In the notebook, {NOTEBOOK}</a>"
-        elif each.lesson:
-            query = f"lesson={each.lesson}&amp;seed={site.seed}&amp;guess=skip"
-            link = f"<a href='lessons.html?{query}'>Lesson {markup.TABS[each.lesson]}</a>"
+        elif each.opens:
+            query = escape(urlencode(each.opens.to_query()))
+            link = f"<a href='lessons.html?{query}'>Lesson {markup.TABS[each.opens.lesson]}</a>"
         else:
             link = "<span>Pen and paper</span>"
         return _item(each, link, "<div class='room'></div>")

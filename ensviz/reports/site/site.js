@@ -134,6 +134,9 @@ holder.addEventListener("click", ({ target }) => {
   if (target.dataset.set) change(JSON.parse(target.dataset.set));
 });
 present.onchange = () => change({ present: present.checked ? "1" : null });
+new ResizeObserver(() => {
+  requestAnimationFrame(() => holder.style.setProperty("--above", `${holder.offsetTop}px`));
+}).observe(document.body);
 window.addEventListener("popstate", openLink);
 window.matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 openLink();

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ensviz.experiment.viewing.summary import change_text
 from ensviz.pruning.diversity import kappa_from
 from ensviz.pruning.votes import Selection
 from ensviz.teaching.lab import pruners
-from ensviz.teaching.lessons import LESSONS
+from ensviz.teaching.lessons import LESSONS, NUMBERS
 from ensviz.teaching.lessons.diversity import Diversity
 from ensviz.teaching.lessons.lesson import Lesson
 from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
@@ -24,6 +24,7 @@ from ensviz.teaching.lessons.pitfalls import Pitfalls
 from ensviz.teaching.lessons.ratio import Ratio
 from ensviz.teaching.lessons.relaxation import Relaxation
 from ensviz.teaching.lessons.shipping import Shipping
+from ensviz.teaching.lessons.view import SKIP, LessonView
 from ensviz.teaching.lessons.voting import Voting
 
 L = TypeVar("L", bound=Lesson)
@@ -38,8 +39,13 @@ class Item:
     title: str
     ask: str
     answer: Callable[[], str]
-    lesson: str | None = None  # the id of the lesson that it needs, if any
+    opens: LessonView | None = None  # the place in a lesson where it starts, if it needs one
     in_notebook: bool = False
+
+    @property
+    def lesson(self) -> str | None:
+        """Return the id of the lesson that this exercise needs, if any."""
+        return None if self.opens is None else self.opens.lesson
 
 
 class Lab:
@@ -68,6 +74,9 @@ class Lab:
     def _lesson(self, kind: type[L], option: str | None = None) -> L:
         return kind(option, self.seed, self.run)
 
+    def _place(self, kind: type[Lesson], **controls: Any) -> LessonView:
+        return LessonView.start(kind.id).replaced(seed=self.seed, guess=SKIP, **controls)
+
     def _voting(self, error: float) -> Item:
         def answer() -> str:
             one, few, most = map(self._lesson(Voting, "diabetes").error, (1, 21, 99))
@@ -85,7 +94,7 @@ class Lab:
             f"in {_name(Voting)}, choose Diabetes. What is the test error of 1, 21 and 99 trees? "
             "Would 1,000 help?"
         )
-        return Item("Voting", ask, answer, Voting.id)
+        return Item("Voting", ask, answer, self._place(Voting, option="diabetes", at=1))
 
     def _diversity(self) -> Item:
         def answer() -> str:
@@ -105,10 +114,10 @@ class Lab:
             )
 
         ask = (
-            f"In {_name(Diversity)}, which rivals beat bagging? Does a lower kappa always give a "
-            "better vote?"
+            f"In {_name(Diversity)}, try each rival. Which of their votes of 60 trees beat "
+            "bagging's? Does a lower kappa always give a better vote?"
         )
-        return Item("Diversity", ask, answer, Diversity.id)
+        return Item("Diversity", ask, answer, self._place(Diversity))
 
     def _ratio(self) -> Item:
         def answer() -> str:
@@ -123,23 +132,23 @@ class Lab:
             f"In {_name(Ratio)}, what is the test error of 30 trees chosen by EigCons, of 30 "
             "chosen at random, and of all 100? Why should you not report the curve's lowest point?"
         )
-        return Item("Choosing", ask, answer, Ratio.id)
+        return Item("Choosing", ask, answer, self._place(Ratio, at=30))
 
     def _relaxation(self) -> Item:
         def answer() -> str:
             solution = self._lesson(Relaxation, "sdp").solutions[8]
             found, bound = round(solution.objective, 2), round(solution.bounds["sdp"], 2)
             return (
-                f"SDP's set scores **{found:.2f}**, and no set can score below **{bound:.2f}**. So "
-                f"it is at most **{found - bound:.2f}** above the best, and we know that without "
-                "trying every set."
+                f"SDP's set has an objective of **{found:.2f}**, and no set can be below "
+                f"**{bound:.2f}**. So it is at most **{found - bound:.2f}** above the best, and we "
+                "know that without trying every set."
             )
 
         ask = (
             f"In {_name(Relaxation)}, keep 8 trees and choose SDP. From the bound and SDP's own "
-            "set alone, how far above the best set can SDP's be?"
+            "set alone, how far can its objective be above the best set's?"
         )
-        return Item("A bound", ask, answer, Relaxation.id)
+        return Item("A bound", ask, answer, self._place(Relaxation, option="sdp", at=8))
 
     def _fooling(self) -> Item:
         def answer() -> str:
@@ -153,30 +162,32 @@ class Lab:
             )
 
         ask = (
-            f"In {_name(Pitfalls)}, choose Diabetes. What does pruning gain on the pruning rows, "
-            "on the test rows of six splits, and against the fair baseline? Which would you "
-            "publish?"
+            f"In {_name(Pitfalls)}, choose Diabetes. How many points of error does keeping 30 of "
+            "100 trees gain on the pruning rows, on the test rows of six splits, and against the "
+            "fair baseline? Which would you publish?"
         )
-        return Item("An honest report", ask, answer, Pitfalls.id)
+        return Item("An honest report", ask, answer, self._place(Pitfalls, option="diabetes"))
 
     def _shipping(self) -> Item:
         def answer() -> str:
             lesson = self._lesson(Shipping)
-            hard, first, _, refit = (each.score(5) for each in lesson.candidates)
-            closed = lesson.gap_closed(5)
+            hard, first, _, refit, retrained = lesson.scores(5)
+            closed = lesson.gap_closed(5, refit)
             share = "no gap, as there is none" if closed is None else f"**{closed:.0%}** of the gap"
             return (
-                f"**{hard:.3f}**, **{first:.3f}** and **{refit:.3f}**, against "
-                f"**{lesson.full_score:.3f}** for all 100. The refit closes {share}. Five hard "
-                "votes give only 0, 0.2, 0.4, 0.6, 0.8 or 1, so they can rule the true class out."
+                f"At 5 trees the Brier scores are **{hard:.3f}**, **{first:.3f}**, **{refit:.3f}** "
+                f"and **{retrained:.3f}**, against **{lesson.full_score:.3f}** for all 100. The "
+                f"refit closes {share}. {lesson.verdict(5)}. Retraining needs labelled rows, and "
+                "a refit needs only the large forest and some rows."
             )
 
         ask = (
             f"In {_name(Shipping)}, keep 5 trees. What is the Brier score of the first 5 with hard "
-            "votes, with soft votes, and of the refit? What share of the gap between the first 5 "
-            "(soft) and all 100 does the refit close? Which probabilities can 5 hard votes give?"
+            "votes, of the first 5 with soft votes, of the refit, and of the retrained forest? "
+            "What share of the gap from the first 5 (soft) to all 100 does the refit of 5 close? "
+            "Is it better than retraining, and when could you not retrain?"
         )
-        return Item("A forest to ship", ask, answer, Shipping.id)
+        return Item("A forest to ship", ask, answer, self._place(Shipping, at=5))
 
     @cached_property
     def _errors(self) -> dict[str, float]:
@@ -232,7 +243,7 @@ _OUTCOMES = ("wins", "ties", "loses")
 
 
 def _name(kind: type[Lesson]) -> str:
-    return f"lesson {list(LESSONS).index(kind.id) + 1}"
+    return f"lesson {NUMBERS[kind.id]}"
 
 
 def _rises(values: list[float]) -> bool:

@@ -12,12 +12,16 @@ from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import BETTER, INK, LEGEND_ON_TOP, MUTED, WORSE, faded, padded
 from ensviz.pruning.diversity import Pairs, label_kappa
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, fall_text, gain
 from ensviz.teaching.lessons.plotting import STILL_HEIGHT, chart, dots, percent_axis, question_mark
 
 _MEMBERS = 60
 _COLOURS = ("#7b61d9", "#009e73")
-_OUTCOMES = {"Both right": BETTER, "They disagree": MUTED, "Same wrong label": WORSE}
+_OUTCOMES = {
+    "Share of test rows: both right": BETTER,
+    "they disagree": MUTED,
+    "same wrong label": WORSE,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,9 @@ class Diversity(Lesson):
     id = "diversity"
     name = "Diversity"
     title = "Accuracy against diversity"
-    task = "Slide the ring from left to right. Then see whether every rival wins."
+    task = (
+        "Drag the slider from diverse pairs to alike ones. Then see if every rival beats bagging."
+    )
     menu = Menu(
         "Rival",
         {"random-forest": "Random forest", "extra-trees": "Extra trees", "adaboost": "AdaBoost"},
@@ -90,15 +96,15 @@ class Diversity(Lesson):
         bagging, rival = self.ensembles
         lead = gain(bagging.vote_error, rival.vote_error)
         return Question(
-            f"Two [ensembles|ensemble] of {_MEMBERS} trees learn to tell 11 vowels apart. A tree "
+            f"Two [ensembles|ensemble] of {_MEMBERS} trees learn to tell 11 vowels apart. One tree "
             f"from [bagging] errs on {bagging.tree_error:.1%} of the [test rows], and one from its "
             f"rival, [{rival.name}], on {rival.tree_error:.1%}. The [kappa-error diagram] "
             "also shows how alike the trees are.",
-            "Which ensemble's vote errs less?",
+            f"Which vote of {_MEMBERS} trees errs less: bagging or {rival.name}?",
             self._answers("Bagging", rival.name, "They tie"),
             by_sign(lead, "rival", "level", "bagging"),
-            f"The rival's vote errs on {rival.vote_error:.1%}, and bagging's on "
-            f"{bagging.vote_error:.1%}.",
+            f"The [test error] of the vote of {_MEMBERS} trees is {rival.vote_error:.1%} for "
+            f"{rival.name}, and {bagging.vote_error:.1%} for [bagging].",
         )
 
     def notes(self, value: int) -> list[str]:
@@ -112,10 +118,12 @@ class Diversity(Lesson):
         else:
             moral = "Worse trees, better vote" if votes > 0 else "Diversity is no guarantee"
         return [
-            f"**Low is accurate.** Tree for tree, the rival {gain_text(trees)} against bagging.",
-            f"**Left is diverse.** Its pairs have a mean [kappa] of {rival.kappa:.2f}, and "
-            f"bagging's have {bagging.kappa:.2f}. Mistakes that differ can be outvoted.",
-            f"**{moral}.** As a vote, the rival {gain_text(votes)}.",
+            f"**Low dots are accurate.** The mean test error of one tree is {rival.tree_error:.1%} "
+            f"for {rival.name}, and {bagging.tree_error:.1%} for bagging.",
+            f"**Dots to the left are diverse.** The mean [kappa] of two trees is {rival.kappa:.2f} "
+            f"for {rival.name}, and {bagging.kappa:.2f} for bagging.",
+            f"**{moral}.** From bagging to {rival.name}, the test error of {_MEMBERS} trees "
+            f"{fall_text(votes)}.",
         ]
 
     def teaser(self) -> Scene:
@@ -134,11 +142,11 @@ class Diversity(Lesson):
             ),
             [
                 f"{side.name}, trees {side.pairs.first[pair]} and {side.pairs.second[pair]}: "
-                f"kappa {side.pairs.kappa[pair]:.2f}, mean error {side.pairs.error[pair]:.1%}"
+                f"kappa {side.pairs.kappa[pair]:.2f}, mean test error {side.pairs.error[pair]:.1%}"
                 for side, pair in self.picks
             ],
             [
-                Readout(label, colour, [f"{share:.0%} of rows" for share in column])
+                Readout(label, colour, [f"{share:.0%}" for share in column])
                 for (label, colour), column in zip(_OUTCOMES.items(), shares.T, strict=True)
             ],
         )

@@ -2,6 +2,9 @@
 
 A lesson shows a partial figure and asks a question. After the student's guess, it shows the whole
 figure with a slider, and notes on what to notice.
+
+A student may arrive by a link that skips the question, and may move the slider while the answer
+stays. So every sentence with a figure in it must name its number of trees, and what the figure is.
 """
 
 from abc import ABC, abstractmethod
@@ -45,6 +48,7 @@ class Lesson(ABC):
     values: ClassVar[Sequence[int]]  # the slider's values
     start: ClassVar[int]  # the value at which the slider starts
     answers: ClassVar[tuple[str, ...]]  # the ids of the question's answers
+    answer_waits: ClassVar[bool] = False  # whether the answer shows only at the slider's last value
 
     def __init__(
         self,

@@ -44,6 +44,18 @@ def gain_text(points: float) -> str:
     return f"{'gains' if points > 0 else 'loses'} {abs(points):.1f} points"
 
 
+def fall_text(points: float) -> str:
+    """Say how an error moves for this gain, such as "falls by 2.1 points"."""
+    if points == 0:
+        return "does not change"
+    return f"{'falls' if points > 0 else 'rises'} by {abs(points):.1f} points"
+
+
+def first_trees(count: int) -> str:
+    """Return "the first tree", or words such as "the first 5 trees"."""
+    return "the first tree" if count == 1 else f"the first {count} trees"
+
+
 def by_sign(value: float, above: str, level: str, below: str) -> str:
     """Return `above`, `level` or `below`, according to whether `value` is above, at or below 0."""
     return level if value == 0 else above if value > 0 else below

@@ -15,7 +15,7 @@ from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import BETTER, INK, MUTED, PAPER, WORSE, faded, padded
 from ensviz.pruning import get_method
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, fall_text, gain
 from ensviz.teaching.lessons.plotting import (
     chart,
     dots,
@@ -66,7 +66,7 @@ class Pitfalls(Lesson):
     id = "fooling"
     name = "Pitfalls"
     title = "How to fool yourself"
-    task = "Step through the checks. Does pruning survive them on other data?"
+    task = "Step through the four checks. Does the gain from pruning survive them on other data?"
     menu = Menu(
         "Data",
         {"tic-tac-toe": "Tic-tac-toe", "diabetes": "Diabetes", "balance-scale": "Balance scale"},
@@ -75,6 +75,7 @@ class Pitfalls(Lesson):
     values = range(1, 5)
     start = 1
     answers = ("most", "some", "none")
+    answer_waits = True
 
     def view(self, value: int) -> View:
         changes: list[dict[str, Any]] = [{"rows": "pruning"}, {"splits": "one"}, {}, {"fair": True}]
@@ -102,34 +103,61 @@ class Pitfalls(Lesson):
             Measurement("One split", "On one split's test rows", test[:1], rivals[:1]),
             Measurement("Six splits", "On six splits' test rows", test, rivals),
             Measurement(
-                FAIR_LABEL, "With equal data", test, screen.fair.scores()[:, 0], "the fair baseline"
+                FAIR_LABEL,
+                "On test rows, with equal data",
+                test,
+                screen.fair.scores()[:, 0],
+                "the fair baseline",
             ),
         ]
 
     def question(self) -> Question:
         claim, *_, fair = self.measurements
         return Question(
-            f"A report says that keeping {_KEPT} of 100 trees takes the error from "
-            f"{claim.rival:.1%} to {claim.error:.1%}. It measured that on the [pruning rows]. We "
-            "check it on [test rows], over six [splits|split], against the [fair baseline].",
-            f"How much of the reported {claim.gain:.1f} points is left?",
+            f"A report says that keeping {_KEPT} of 100 trees takes the error on the [pruning "
+            f"rows] from {claim.rival:.1%} to {claim.error:.1%}. We check it on [test rows], over "
+            "six [splits|split], against the [fair baseline].",
+            f"How much of the reported gain of {claim.gain:.1f} points, from keeping {_KEPT} of "
+            "100 trees, is left in a fair test?",
             self._answers("At least half", "Less than half", "None"),
             "none" if fair.gain <= 0 else "most" if fair.gain >= claim.gain / 2 else "some",
-            f"In a fair test, pruning {gain_text(fair.gain)}.",
+            f"From the fair baseline to {_KEPT} chosen trees, the test error "
+            f"{fall_text(fair.gain)}.",
         )
 
     def notes(self, value: int) -> list[str]:
-        claim, _, honest, fair = self.measurements
-        flatter = "The pruning rows flatter" if claim.gain > honest.gain else "A lucky escape"
-        verdict = by_sign(fair.gain, "Pruning wins", "It is a draw", "It beats pruning")
+        """Return the notes on one check, which give away nothing about the later ones."""
+        claim, one, six, fair = self.measurements
+        pruning = f"from 100 trees to {_KEPT}"
+        flatter = "flatter pruning" if claim.gain > six.gain else "did not flatter it this time"
+        winner = by_sign(fair.gain, "Pruning wins", "It is a draw", "The fair baseline wins")
         return [
-            f"**{flatter}.** Pruning {gain_text(claim.gain)} on the [rows that chose the "
-            f"trees|pruning rows], and {gain_text(honest.gain)} on [test rows].",
-            f"**One [split] is one draw.** The six give anything from {_signed(min(honest.gains))} "
-            f"to {_signed(max(honest.gains))}.",
-            f"**Pruning used extra rows.** The [fair baseline] trains on them instead. {verdict}: "
-            f"{fair.rival:.1%} against pruning's {fair.error:.1%}.",
-        ]
+            [
+                f"**This is the report's figure.** On the [pruning rows], the error "
+                f"{fall_text(claim.gain)} {pruning}.",
+                "**The pruning rows chose the trees,** so they cannot also judge them. The next "
+                "check uses [test rows].",
+            ],
+            [
+                f"**[Test rows] chose nothing.** On the test rows of one [split], the error "
+                f"{fall_text(one.gain)} {pruning}.",
+                "**One split is one draw.** Other test rows could give another figure, so the next "
+                "check uses six splits.",
+            ],
+            [
+                f"**The six [splits|split] differ.** The gain in test error {pruning} lies between "
+                f"{_signed(min(six.gains))} and {_signed(max(six.gains))} points.",
+                f"**The [pruning rows] {flatter}.** The mean gain {pruning} is "
+                f"{_signed(six.gain)} points on test rows, and {_signed(claim.gain)} on pruning "
+                "rows.",
+            ],
+            [
+                "**Pruning used extra rows.** So the [fair baseline] trains its 100 trees on the "
+                "[pruning rows] too.",
+                f"**{winner}.** The test error is {fair.error:.1%} for the {_KEPT} chosen trees, "
+                f"and {fair.rival:.1%} for the fair baseline's 100.",
+            ],
+        ][value - 1]
 
     def teaser(self) -> Scene:
         marks = [*self._names(), *(question_mark(0, row) for row in (1, 2, 3))]
@@ -225,7 +253,7 @@ class Pitfalls(Lesson):
         )
         frames = [
             {
-                "title": f"The curve: {each.name.lower()}",
+                "title": f"Error at each size: {each.name.lower()}",
                 "data.0.y": mean,
                 "data.1.y": [each.rival] * 2,
                 "data.1.name": each.rival_name.removeprefix("the ").capitalize(),

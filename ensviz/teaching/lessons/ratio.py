@@ -16,7 +16,7 @@ from ensviz.pruning.diversity import label_kappa
 from ensviz.pruning.votes import predict_many
 from ensviz.tables.wording import counted
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import by_sign, first_trees, gain
 from ensviz.teaching.lessons.plotting import chart, dots, percent_axis, question_mark, teaser_scene
 
 _LEVEL = 0.5  # a change of at most this many percentage points counts as none
@@ -28,7 +28,7 @@ class Ratio(Lesson):
     id = "ratio"
     name = "Ratio"
     title = "Fewer can be better"
-    task = "Find how few trees still beat all 100. Then choose them at random."
+    task = "Find how few chosen trees still beat all 100. Then switch the method to Random."
     menu = Menu(
         "Method",
         {name: get_method(name).label for name in ("eigcons", "oo", "epic", "random")},
@@ -73,12 +73,13 @@ class Ratio(Lesson):
         how = "at random" if self.option == "random" else "by their votes on the [pruning rows]"
         return Question(
             f"The vote of 100 trees has a [test error] of {full:.1%}. Now for [pruning]: we pick "
-            f"{self.start} of them {how}, and throw away the rest. That is a [pruning ratio] of "
-            f"{self.start}%.",
-            f"What happens to the test error with {self.start} trees?",
+            f"{self.start} of the trees {how}, and throw away the rest. Keeping {self.start} of "
+            f"100 trees is a [pruning ratio] of {self.start}%.",
+            f"What happens to the test error when we cut 100 trees to {self._chosen(self.start)}?",
             self._answers("It rises", "It hardly moves", "It falls"),
             "level" if abs(points) <= _LEVEL else "falls" if points > 0 else "rises",
-            f"It goes from {full:.1%} to {pruned:.1%}.",
+            f"The [test error] is {full:.1%} with all 100 trees, and {pruned:.1%} with "
+            f"{self.start}.",
         )
 
     def notes(self, value: int) -> list[str]:
@@ -86,20 +87,30 @@ class Ratio(Lesson):
         best = min(self.values, key=self.error)
         return [
             self._moral(value),
-            "**Trees that err together can outvote the rest.** Pruning can turn such votes: "
-            f"over 6 [splits|split], it mends {counted(fixed, 'answer')} and spoils {broken}.",
-            f"**The curve is lowest at {best},** but we saw that on the [test rows]. Choose a "
-            "[pruning ratio] beforehand, or from the [pruning rows].",
+            f"**Pruning turns some votes.** Over 6 [splits|split], keeping {value} of 100 trees "
+            f"mends {counted(fixed, 'test answer')} and spoils {broken}.",
+            f"**The test error is lowest with {counted(best, 'tree')},** but [test rows] must not "
+            "choose. Fix the [pruning ratio] beforehand, or from the [pruning rows].",
         ]
+
+    def _chosen(self, size: int | str) -> str:
+        how = "at random" if self.option == "random" else f"by {self.menu.options[self.option]}"
+        return f"{size} chosen {how}"
 
     def _moral(self, size: int) -> str:
         kept, first, full = self.error(size), self.error(size, "unpruned"), self.screen.full_score()
         if self.option == "random":
             lucky = gain(full, kept) > _LEVEL
-            lead = "A lucky draw" if lucky else "Having fewer trees does not help by itself"
-            return f"**{lead}:** {kept:.1%} with {size} at random, and {full:.1%} with all."
-        lead = by_sign(gain(first, kept), "Choosing pays", "Choosing is no help", "Choosing hurts")
-        return f"**{lead} at {size}:** {kept:.1%}, against {first:.1%} for the first {size}."
+            lead = "This is a lucky draw" if lucky else "Having fewer trees does not help by itself"
+            rival = f"{full:.1%} with all 100"
+        else:
+            leads = "Choosing pays", "Choosing is no help", "Choosing hurts"
+            lead, rival = (
+                by_sign(gain(first, kept), *leads),
+                f"{first:.1%} with {first_trees(size)}",
+            )
+        chosen = self._chosen(counted(size, "tree"))
+        return f"**{lead}.** The test error is {kept:.1%} with {chosen}, and {rival}."
 
     def teaser(self) -> Scene:
         height = (self.error(1, "unpruned") + self.screen.full_score()) / 2
@@ -113,8 +124,8 @@ class Ratio(Lesson):
             [self._curve(), self._members()],
             Slider("Keep", self.values, [keep_text(self.screen, k) for k in self.values]),
             [
-                f"{label} keeps {k}: test error {self.error(k):.1%}, against {full:.1%} for all. "
-                f"It {gain_text(gain(full, self.error(k)))}"
+                f"{label} keeps {k} of 100 trees: test error {self.error(k):.1%}, "
+                f"against {full:.1%} for all 100"
                 for k in self.values
             ],
         )

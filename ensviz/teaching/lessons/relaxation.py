@@ -57,7 +57,7 @@ class Relaxation(Lesson):
     id = "relaxation"
     name = "Relaxation"
     title = "Hard problems and relaxations"
-    task = "Switch to SDP, and compare its scores and its bound."
+    task = "Switch the method to SDP, and compare its relaxed scores and its lower bound."
     menu = Menu("Method", {"eigcons": "EigCons", "sdp": "SDP"}, "eigcons")
     values = range(2, 17)
     start = 8
@@ -110,10 +110,12 @@ class Relaxation(Lesson):
             f"There are {sets:,} ways to keep {self.start} of {_MEMBERS} trees. Each has an "
             f"[objective]: lower is better. Exact search tries them all. [{self._label}] solves an "
             "easier problem, a [relaxation], and rounds the answer.",
-            f"Where does {self._label}'s set of {self.start} rank?",
+            f"Among all sets of {self.start} of {_MEMBERS} trees, where does {self._label}'s set "
+            "rank?",
             self._answers("In the best 1%", "In the best quarter", "Lower than that"),
             "top" if rank <= sets / 100 else "quarter" if rank <= sets / 4 else "lower",
-            f"It is number {rank:,} of {sets:,}.",
+            f"By its [objective], {self._label}'s set of {self.start} trees is number {rank:,} of "
+            f"{sets:,}.",
         )
 
     def notes(self, value: int) -> list[str]:
@@ -121,13 +123,13 @@ class Relaxation(Lesson):
         shared = len(np.intersect1d(solution.kept, solution.best_kept))
         years = comb(100, 30) / 1e9 / _YEAR
         return [
-            f"**Trying every set does not scale.** At a billion sets a second, 30 of 100 trees "
-            f"would take {years / 1e6:,.0f} million years.",
-            f"**Relax, then round.** Let trees be partly kept, then keep the {value} with the "
-            f"highest scores. They include {shared} of the best set's {value}.",
-            f"**A [relaxation] also gives a [lower bound]:** {solution.bounds['eigcons']:.2f} from "
-            f"[EigCons] and {solution.bounds['sdp']:.2f} from the slower [SDP]. The true best is "
-            f"{solution.best:.2f}.",
+            f"**Exact search does not scale.** At a billion sets a second, trying every 30 of 100 "
+            f"trees would take {years / 1e6:,.0f} million years.",
+            f"**Relax, then round.** {self._label} lets a tree be partly kept, then keeps the top "
+            f"{value}. That finds {shared} of the best set's {value} trees.",
+            f"**A [relaxation] gives a [lower bound].** The objective of {value} trees is at least "
+            f"{solution.bounds['eigcons']:.2f} by [EigCons], and {solution.bounds['sdp']:.2f} by "
+            f"the slower [SDP], while the best set has {solution.best:.2f}.",
         ]
 
     def teaser(self) -> Scene:
@@ -140,9 +142,13 @@ class Relaxation(Lesson):
     def figure(self) -> Scene:
         solutions = self.solutions.values()
         numbers = [
-            ("Lower bound", INK, [each.bounds[self.option] for each in solutions]),
-            ("Best set", _BEST, [each.best for each in solutions]),
-            (self._label, get_method(self.option).colour, [each.objective for each in solutions]),
+            ("Objective: lower bound", INK, [each.bounds[self.option] for each in solutions]),
+            ("best set", _BEST, [each.best for each in solutions]),
+            (
+                f"{self._label}'s set",
+                get_method(self.option).colour,
+                [each.objective for each in solutions],
+            ),
         ]
         return Scene(
             [self._sets(), self._scores()],
@@ -150,8 +156,8 @@ class Relaxation(Lesson):
                 "Keep", self.values, [f"{k} of {_MEMBERS} trees" for k in self.values], False, 0.5
             ),
             [
-                f"Of {comb(_MEMBERS, k):,} possible sets, {self._label} finds "
-                + ("the best" if each.rank == 1 else f"number {each.rank:,}")
+                f"Of the {comb(_MEMBERS, k):,} sets of {k} trees, {self._label}'s is "
+                + ("the best" if each.rank == 1 else f"number {each.rank:,} from the best")
                 for k, each in self.solutions.items()
             ],
             [Readout(name, colour, [f"{x:.2f}" for x in row]) for name, colour, row in numbers],

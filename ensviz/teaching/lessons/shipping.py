@@ -1,6 +1,6 @@
-"""Teach lesson 7: hard votes spoil a small forest's probabilities, and a refit improves them.
+"""Teach lesson 7: a way of shrinking a forest must beat the cheap ways of getting a small one.
 
-The baseline to beat is the forest's first few trees, which cost nothing to choose.
+Those are to keep the first few trees, and to train a small forest from the start.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 
 from ensviz._utils.arrays import Floats
 from ensviz._utils.lazy import cached_property
+from ensviz.evaluation.intervals import direction
 from ensviz.experiment import Screen, View
 from ensviz.figures.scene import Frame, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import INK, LEGEND_ON_TOP, MUTED, WORSE, faded, padded
@@ -16,7 +17,6 @@ from ensviz.pruning import get_method
 from ensviz.pruning.votes import Selection
 from ensviz.tables.wording import counted
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.phrases import by_sign
 from ensviz.teaching.lessons.plotting import (
     chart,
     dots,
@@ -25,16 +25,29 @@ from ensviz.teaching.lessons.plotting import (
     question_mark,
     teaser_scene,
 )
+from ensviz.teaching.lessons.retraining import MEMBERS, Retrained, forest_view
 
-_MEMBERS = 100
-# A deep tree's leaves are nearly pure, so only shallow trees show all that a hard vote loses.
-_DEPTHS = {"diabetes": 4, "vehicle": None}
+# Each option's data, and the greatest depth of its trees. The first is the typical one, by the rule
+# in benchmarks/shipping_lesson.py. On the next two the refit is ahead of retraining, and behind it.
+# The last has shallow trees, whose leaves are not pure, and so shows all that a hard vote loses.
+_FORESTS = {
+    "diabetes-deep": ("diabetes", None),
+    "vehicle": ("vehicle", None),
+    "tic-tac-toe": ("tic-tac-toe", None),
+    "diabetes": ("diabetes", 4),
+}
 _REFIT_COLOUR = "#009e73"  # the method's own is too close to the orange of the hard vote
+_RETRAINED_COLOUR = "#7b61d9"
+_VERDICTS = {
+    "better": "Retraining beats the refit",
+    "worse": "The refit beats retraining",
+    None: "Retraining and the refit are too close to call",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One way to make a small forest."""
+    """One way to make a small forest from the trees of the large one."""
 
     name: str
     colour: str
@@ -50,10 +63,6 @@ class Candidate:
         """Return the probability of the true class on each test row of the first split."""
         return true_class_proba(self.screen, self.screen.selection(self.method, size))
 
-    def n_zero_probability(self, size: int) -> int:
-        """Count the first split's test rows whose true class gets a probability of 0."""
-        return int(np.count_nonzero(self.true_class_proba(size) < 1e-9))
-
 
 def true_class_proba(screen: Screen, selection: Selection) -> Floats:
     """Return the probability that the kept trees give to the true class of each test row."""
@@ -63,28 +72,28 @@ def true_class_proba(screen: Screen, selection: Selection) -> Floats:
 
 
 class Shipping(Lesson):
-    """The lesson that compares four small forests by the Brier score of their probabilities."""
+    """The lesson that compares five small forests by the Brier score of their probabilities."""
 
     id = "shipping"
     name = "Shipping"
     title = "Shipping a smaller forest"
-    task = "Find how few refitted trees match the first 20. Then switch to deep trees."
-    menu = Menu("Forest", {"diabetes": "Diabetes, shallow", "vehicle": "Vehicle, deep"}, "diabetes")
+    task = "Drag down to 3 trees. Then see if the refit beats retraining on other data."
+    menu = Menu(
+        "Forest",
+        {
+            "diabetes-deep": "Diabetes",
+            "vehicle": "Vehicle",
+            "tic-tac-toe": "Tic-tac-toe",
+            "diabetes": "Diabetes, shallow",
+        },
+        "diabetes-deep",
+    )
     values = (2, 3, 5, 7, 10, 15, 20, 30)
     start = 10
     answers = ("most", "some", "none")
 
     def view(self, value: int) -> View:
-        return View.of(
-            data=self.option,
-            mode="ship",
-            ensemble="random-forest",
-            depth=_DEPTHS[self.option],
-            seed=self.seed,
-            methods=("refit", "eigcons", "unpruned"),
-            metric="brier",
-            ratio=value / _MEMBERS,
-        )
+        return forest_view(*_FORESTS[self.option], self.seed, value)
 
     @cached_property
     def candidates(self) -> tuple[Candidate, Candidate, Candidate, Candidate]:
@@ -97,103 +106,122 @@ class Shipping(Lesson):
             Candidate("Refit", _REFIT_COLOUR, self.screen, "refit"),
         )
 
+    @cached_property
+    def retrained(self) -> dict[int, Retrained]:
+        """Return the scores of the retrained forest, for each size on the slider."""
+        return Retrained.of(self.screen, self.values)
+
+    @cached_property
+    def curves(self) -> dict[str, list[float]]:
+        """Return each small forest's Brier scores along the slider, rounded as they are printed."""
+        kept = {each.name: [each.score(k) for k in self.values] for each in self.candidates}
+        return kept | {"Retrained": [round(self.retrained[k].brier, 3) for k in self.values]}
+
+    def scores(self, size: int) -> list[float]:
+        """Return the Brier scores at one size of the four candidates and the retrained forest."""
+        return [curve[self.values.index(size)] for curve in self.curves.values()]
+
     @property
     def full_score(self) -> float:
         """Return the whole forest's Brier score, rounded as it is printed."""
         return round(self.screen.full_score(), 3)
 
-    def gap_closed(self, size: int) -> float | None:
-        """Return the share of the gap from the first trees to the forest that a refit closes.
+    def gap_closed(self, size: int, score: float) -> float | None:
+        """Return the share of the gap from the first trees to the forest that a Brier score closes.
 
         Return None if the first trees already score as well as the forest.
         """
-        _, first, _, refit = (each.score(size) for each in self.candidates)
-        return (first - refit) / (first - self.full_score) if first > self.full_score else None
+        first = self.candidates[1].score(size)
+        return (first - score) / (first - self.full_score) if first > self.full_score else None
+
+    def verdict(self, size: int) -> str:
+        """Say whether the refit or retraining is better, by the 95% interval of their gap."""
+        return _VERDICTS[direction(self.retrained[size].from_refit, self.screen.metric)]
 
     def question(self) -> Question:
-        _, first, _, refit = (each.score(self.start) for each in self.candidates)
-        closed = self.gap_closed(self.start) or 0
+        k = self.start
+        _, first, _, refit, retrained = self.scores(k)
+        closed = self.gap_closed(k, retrained) or 0
         return Question(
-            f"A [random forest] of {_MEMBERS} trees must shrink to {self.start}. Its probabilities "
-            f"have a [Brier score] of {self.full_score:.3f}, and those of its first {self.start} "
-            f"trees {first:.3f}: lower is better. We [refit] {self.start} trees to mimic all "
-            f"{_MEMBERS}.",
-            "How much of the gap does the refit close?",
+            f"A [random forest] of {MEMBERS} trees is too large to ship. The [Brier score] is "
+            f"{self.full_score:.3f} for all {MEMBERS} trees and {first:.3f} for the first {k}, and "
+            f"lower is better. A [refit] of {k} trees, which mimics all {MEMBERS}, has a Brier "
+            f"score of {refit:.3f}. Or we could [retrain|retraining] a new forest, with as few "
+            "leaves as the refit.",
+            f"How much of the gap from the first {k} trees to all {MEMBERS} does retraining close?",
             self._answers("At least half", "Less than half", "None"),
             "most" if closed >= 0.5 else "some" if closed > 0 else "none",
-            f"It scores {refit:.3f}, against {first:.3f} and {self.full_score:.3f}.",
+            f"The Brier score is {first:.3f} for the first {k} trees, {retrained:.3f} for a "
+            f"retrained forest of that size, and {self.full_score:.3f} for all {MEMBERS}.",
         )
 
     def notes(self, value: int) -> list[str]:
-        hard, first, chosen, refit = self.candidates
-        mends = by_sign(first.score(value) - refit.score(value), "helps", "ties", "loses here")
+        hard, first, chosen, refit, retrained = self.scores(value)
         return [
-            f"**The first {value} are the rival to beat:** just stop training. They score "
-            f"{first.score(value):.3f}, and EigCons's {chosen.score(value):.3f}.",
-            f"**[Hard votes|hard vote] are coarse:** probabilities move in steps of "
-            f"{1 / value:.0%}. The truth gets 0% on "
-            f"{counted(hard.n_zero_probability(value), 'row')}, and "
-            f"on {first.n_zero_probability(value)} with [soft votes|soft vote].",
-            f"**A [refit] {mends}.** Its leaves learn what all {_MEMBERS} trees would say, which "
-            "no mere choice can do.",
+            f"**{self.verdict(value)}.** The [Brier score] is {refit:.3f} for a [refit] of {value} "
+            f"trees, and {retrained:.3f} for a [retrained|retraining] forest of that size.",
+            f"**Stopping early is free.** The Brier score is {first:.3f} for the first {value} "
+            f"trees, and {chosen:.3f} for EigCons's {value}.",
+            f"**[Hard votes|hard vote] are coarse.** With {value} trees, they give probabilities "
+            f"in steps of {1 / value:.0%}, and a Brier score of {hard:.3f}.",
         ]
 
     def teaser(self) -> Scene:
         height = (self.candidates[1].score(self.values[0]) + self.full_score) / 2
-        marks = [question_mark(np.log10(self.start), height, f"{self.start} refitted trees?")]
-        caption = "The grey line takes the trees in the order they were grown, with no choosing."
-        return teaser_scene(self._curve(), ("line-1", "whole"), marks, caption)
+        marks = [question_mark(np.log10(self.start), height, "Retrained?")]
+        caption = "“First k” takes the trees in the order that they were grown, with no choosing."
+        panel = self._curve(with_legend=True)
+        return teaser_scene(panel, ("line-1", "line-3", "whole"), marks, caption)
 
     def figure(self) -> Scene:
-        refit, whole = self.candidates[-1], self.screen.full.scores("error").mean()
         return Scene(
             [self._curve(), self._probabilities()],
             Slider("Keep", self.values, [counted(k, "tree") for k in self.values], False, 0.7),
             [
-                f"{k} refitted trees: Brier score {refit.score(k):.3f} and error "
-                f"{refit.score(k, 'error'):.1%}, against {self.full_score:.3f} and {whole:.1%} "
-                "for all"
+                f"Brier scores at the size of {k} trees ({self.retrained[k].leaves:,} leaves), "
+                f"against {self.full_score:.3f} for all {MEMBERS}"
                 for k in self.values
             ],
             [
-                Readout(each.name, each.colour, [f"{each.score(k):.3f}" for k in self.values])
-                for each in self.candidates
+                Readout(name, colour, [f"{score:.3f}" for score in curve])
+                for (name, curve), colour in zip(self.curves.items(), self._colours, strict=True)
             ],
         )
 
-    def _curve(self) -> Panel:
-        sizes = list(self.values)
-        scores = np.array([[each.score(k) for k in sizes] for each in self.candidates])
-        colours = [each.colour for each in self.candidates]
+    @property
+    def _colours(self) -> list[str]:
+        return [*(each.colour for each in self.candidates), _RETRAINED_COLOUR]
+
+    def _curve(self, with_legend: bool = False) -> Panel:
+        """Return the scores against size. After the guess, the read-outs are its legend."""
+        sizes, colours = list(self.values), self._colours
+        scores = np.array(list(self.curves.values()))
         figure = chart(
             [
-                # The read-outs are the legend.
                 *(
-                    line(f"line-{index}", each.name, sizes, scores[index], each.colour)
-                    | {"showlegend": False}
-                    for index, each in enumerate(self.candidates)
+                    line(f"line-{index}", name, sizes, scores[index], colours[index])
+                    | {"showlegend": with_legend}
+                    for index, name in enumerate(self.curves)
                 ),
-                line(
-                    "whole", f"All {_MEMBERS}", sizes, [self.full_score] * len(sizes), INK, "dash"
-                ),
+                line("whole", f"All {MEMBERS}", sizes, [self.full_score] * len(sizes), INK, "dash"),
                 dots("now", "Trees, score", INK, 11, color=colours) | {"showlegend": False},
             ],
-            xaxis={"title": "Trees kept", "type": "log", "tickvals": sizes},
+            xaxis={"title": "Size, in trees kept", "type": "log", "tickvals": sizes},
             yaxis={
                 "title": "Brier score",
                 "range": padded(min(scores.min(), self.full_score), scores.max()),
             },
         )
         frames = [
-            {"data.5.x": [k] * len(colours), "data.5.y": column}
+            {"data.6.x": [k] * len(colours), "data.6.y": column}
             for k, column in zip(sizes, scores.T, strict=True)
         ]
-        caption = "Lower is better. The mean of 3 splits."
+        caption = "Lower is better. Mean of 3 splits' test rows."
         return Panel("brier", figure, "Quality of the probabilities", caption, 6, 0.94, frames)
 
     def _probabilities(self) -> Panel:
         hard, _, _, refit = self.candidates
-        whole = true_class_proba(self.screen, self.screen.full.selection(0, _MEMBERS))
+        whole = true_class_proba(self.screen, self.screen.full.selection(0, MEMBERS))
         figure = chart(
             [
                 dots("hard", hard.name, faded(hard.colour, 0.6), 6) | {"x": whole},
@@ -201,7 +229,7 @@ class Shipping(Lesson):
                 line("same", "The same", [0, 1], [0, 1], INK, "dash") | {"showlegend": False},
             ],
             legend={**LEGEND_ON_TOP, "itemsizing": "constant"},
-            xaxis=percent_axis(f"From all {_MEMBERS} trees", [-0.03, 1.03], dtick=0.25),
+            xaxis=percent_axis(f"From all {MEMBERS} trees", [-0.03, 1.03], dtick=0.25),
             yaxis=percent_axis("From the kept trees", [-0.03, 1.03], dtick=0.25),
         )
         frames: list[Frame] = [

@@ -12,7 +12,7 @@ from ensviz.figures.scene import Frame, Menu, Panel, Scene, Slider
 from ensviz.figures.style import BETTER, INK, MUTED, WORSE, faded
 from ensviz.tables.wording import counted
 from ensviz.teaching.lessons.lesson import Lesson, Question
-from ensviz.teaching.lessons.phrases import by_sign, gain, gain_text
+from ensviz.teaching.lessons.phrases import fall_text, gain
 from ensviz.teaching.lessons.plotting import (
     chart,
     dots,
@@ -56,7 +56,7 @@ class Voting(Lesson):
     id = "voting"
     name = "Voting"
     title = "Why voting helps, up to a point"
-    task = "Press play, and watch the orange rows. Then try the harder Diabetes data."
+    task = "Press play, and watch the share of rows that the vote gets wrong. Then try Diabetes."
     # Two classes and an odd number of voters, so that a vote is wrong exactly when most are.
     menu = Menu(
         "Data",
@@ -97,23 +97,24 @@ class Voting(Lesson):
         if_independent = majority_error(self.independent[_MAX_TREES])
         right = "none" if most < _ALMOST_NONE else "between" if most < one else "same"
         return Question(
-            f"We grow decision trees by [bagging]. One alone gets {one:.1%} of the [test rows] "
+            f"We grow decision trees by [bagging]. One tree gets {one:.1%} of the [test rows] "
             "wrong. If trees erred independently, like tossed coins, the vote of "
-            f"{_MAX_TREES} would get {_error_text(if_independent)} wrong.",
+            f"{_MAX_TREES} trees would get {_error_text(if_independent)} of the test rows wrong.",
             f"How often is the vote of {_MAX_TREES} real trees wrong?",
             self._answers("Almost never", "As often as one tree", "Somewhere in between"),
             right,
-            f"They get {most:.1%} wrong, against {one:.1%} for one tree.",
+            f"The [test error] is {most:.1%} for the vote of {_MAX_TREES} trees, and {one:.1%} for "
+            "one tree.",
         )
 
     def notes(self, value: int) -> list[str]:
         one, few, most = self.error(1), self.error(_FEW_TREES), self.error(_MAX_TREES)
         early, late = gain(one, few), gain(few, most)
         return [
-            f"**A vote outvotes scattered mistakes.** Going from 1 tree to {_FEW_TREES} "
-            f"{gain_text(early).replace('points', '[points|percentage point]')}.",
-            f"**{by_sign(early - late, 'Then it levels off', 'It goes on', 'It goes on')}.** "
-            f"Adding {_MAX_TREES - _FEW_TREES} more {gain_text(late)}.",
+            f"**A vote cancels scattered mistakes.** From 1 tree to {_FEW_TREES}, the test error "
+            f"{fall_text(early).replace('points', '[points|percentage point]')}.",
+            f"**{'Then the gain levels off' if early > late else 'The gain goes on'}.** From "
+            f"{_FEW_TREES} trees to {_MAX_TREES}, the test error {fall_text(late)}.",
             "**Trees share their mistakes:** they have the same [training rows], and some rows "
             "are hard for all. More of the same cannot fix that. An [ensemble] needs [diversity].",
         ]
@@ -127,12 +128,13 @@ class Voting(Lesson):
         return Scene(
             [self._curve(), self._rows()],
             Slider("Voters", self.values, [counted(k, "tree") for k in self.values], False, 0.15),
-            [
-                f"{counted(k, 'tree')}: test error {self.error(k):.1%}. "
-                f"If they erred independently: {_error_text(majority_error(self.independent[k]))}"
-                for k in self.values
-            ],
+            [self._headline(k) for k in self.values],
         )
+
+    def _headline(self, size: int) -> str:
+        real = f"Test error of {counted(size, 'tree')}: {self.error(size):.1%}"
+        ideal = _error_text(majority_error(self.independent[size]))
+        return real if size == 1 else f"{real}, but {ideal} if they erred independently"
 
     def _curve(self) -> Panel:
         sizes, real = list(self.values), [self.error(k) for k in self.values]

@@ -39,7 +39,7 @@ class Weights(Lesson):
     id = "weights"
     name = "Weights"
     title = "Weights and the roulette wheel"
-    task = "Allow only 10 trees. Then compare EigCons, whose weights are equal."
+    task = "Allow only 10 trees. Then switch the method to EigCons, whose weights are equal."
     menu = Menu(
         "Method",
         {name: get_method(name).label for name in ("cs-omp", "cs-pfp", "eigcons")},
@@ -88,37 +88,39 @@ class Weights(Lesson):
         return Question(
             f"In a plain vote, each of 100 trees has the same [weight]. {label} {how}. "
             "We allow it all 100 trees.",
-            "How many trees get a weight above 0?",
+            f"If {label} may use all 100 trees, how many get a weight above 0?",
             self._answers("All of them", "Most of them", "Half or fewer"),
             "all" if kept == _MEMBERS else "most" if kept > _MEMBERS / 2 else "few",
-            f"{label} gives a weight to {kept}.",
+            f"With 100 trees allowed, {label} gives a weight to {kept}.",
         )
 
     def notes(self, value: int) -> list[str]:
         selection = self.selection(value)
         kept, weights = len(selection), selection.weights
+        uses = f"With {value} trees allowed, {self.menu.options[self.option]} gives a weight to"
         if kept < value:
             size = (
-                f"**The fit is [sparse].** It stops at {kept}, as no other tree would improve it."
+                f"**The fit is [sparse].** {uses} only {kept}, as no other would improve the fit."
             )
         else:
-            size = f"**The limit sets the size:** {value} allowed, {kept} used."
+            size = f"**The limit sets the size.** {uses} {kept}."
         if kept == 2:
-            return [size, "**Two trees make one pair,** so it wins all the [spins]."]
+            return [size, "**Two trees make only one pair,** so that pair wins all the [spins]."]
         if selection.equal_weights:
             return [
                 size,
-                f"**All [weights|weight] are equal,** at {weights[0]:.1%} each.",
+                f"**The [weights|weight] are equal.** Each of the {kept} trees has "
+                f"{weights[0]:.1%} of the vote.",
                 "**The [roulette wheel] has no favourite.** Any difference between the bubbles is "
                 "the luck of the [spins].",
             ]
         return [
             size,
-            f"**[Weights|weight] are uneven,** from {weights.min():.1%} to {weights.max():.1%} of "
-            "the vote.",
-            f"**The [roulette wheel] draws pairs by weight.** The heaviest pair has a "
-            f"{pair_chance(selection):.1%} chance on each [spin|spins], and the average pair "
-            f"{1 / comb(kept, 2):.1%}. Large bubbles steer the vote.",
+            f"**The [weights|weight] are uneven.** The {kept} trees have from {weights.min():.1%} "
+            f"to {weights.max():.1%} of the vote.",
+            f"**The [roulette wheel] draws pairs by weight.** Among {kept} trees, the heaviest "
+            f"pair's chance on a [spin|spins] is {pair_chance(selection):.1%}, and the average "
+            f"pair's {1 / comb(kept, 2):.1%}.",
         ]
 
     def teaser(self) -> Scene:
@@ -141,7 +143,7 @@ class Weights(Lesson):
             [
                 f"{self.menu.options[self.option]} uses {counted(len(self.selection(k)), 'tree')}: "
                 f"test error {self.screen.outcome(self.option, k).score:.1%}, against {full:.1%} "
-                "for the plain vote (one split)"
+                "for all 100, unweighted (one split)"
                 for k in self.values
             ],
         )

@@ -56,7 +56,7 @@ def first_trees_panel(problem: ToyProblem, sizes: Sequence[int], height: float) 
         "gallery",
         _tiles(problem, x, y, texts, "%{text}"),
         f"{m} trees, each on its own",
-        "A tile colours each place by the class that one tree gives it. Lit trees vote.",
+        "A tile shows one tree's answers. Lit trees vote.",
         span=6,
         height_fraction=height,
         frames=[_lit(np.arange(size), np.full(size, _HEAVIEST)) for size in sizes],

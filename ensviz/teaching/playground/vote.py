@@ -38,5 +38,5 @@ def _vote_panel(problem: ToyProblem, sizes: range) -> Panel:
         for size, vote in zip(sizes, votes, strict=True)
     ]
     chart = plane(dots(problem, "training"), [frames[0]["layout.images.0.source"]])
-    caption = "Dots: the points that the trees learn from. Faint colour: a close vote."
+    caption = "Dots: training points. Faint colour: a close vote."
     return Panel("vote", chart, "", caption, 6, _HEIGHT, frames, max_aspect_ratio=1)
