@@ -3,9 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.reports.site.small import all_text, own_table, tree_of
+from tests.study.small import wait_until
 
 ROOT = Path(__file__).parents[2]
 BARE = ["--lesson", "none", "--shape", "none", "--no-paper"]
@@ -41,3 +43,15 @@ def test_a_mistake_is_one_line_and_writes_nothing(tmp_path, flags, cause):
     done = publish(tmp_path, *flags)
     assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
     assert not any(tmp_path.iterdir())
+
+
+def test_killing_it_leaves_no_worker_behind(tmp_path):
+    command = [sys.executable, "-m", "ensviz", "publish", "--out", tmp_path / "site"]
+    with subprocess.Popen(
+        [*command, "--workers", "2"], cwd=ROOT, stdout=subprocess.PIPE
+    ) as process:
+        children = psutil.Process(process.pid).children
+        wait_until(lambda: sum("LokyProcess" in str(each.cmdline()) for each in children()) == 2)
+        process.kill()
+        # The pipe closes once no worker is left to hold it.
+        assert process.communicate(timeout=60)[0] == b""

@@ -3,12 +3,12 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-from joblib import Parallel, delayed
-
 from ensviz._utils.cache import Cache
+from ensviz._utils.errors import InputError
 from ensviz._utils.progress import checkpoint, stage
 from ensviz.experiment import Screen, run
 from ensviz.reports.papers import PAPERS
@@ -16,6 +16,7 @@ from ensviz.reports.site import lab_sheet, lessons, papers, playground, prune, t
 from ensviz.reports.site.choice_tree import Leaf, tree
 from ensviz.reports.site.home import PAGES, home
 from ensviz.reports.site.settings import Site
+from ensviz.study.running.workers import Failure, Workers
 from ensviz.teaching.lab.items import Lab
 from ensviz.teaching.lab.notebook import notebook
 from ensviz.teaching.lessons.markup import glossary_html
@@ -47,13 +48,8 @@ class _JobResult:
 
 def build(site: Site, workers: int = 1) -> Published:
     """Build the site in this many worker processes. Nothing is written to disk."""
-    jobs, done = _jobs(site), []
     with stage("Building the site"):
-        checkpoint(0)
-        parallel = Parallel(min(workers, len(jobs)), return_as="generator", batch_size=1)
-        for each in parallel(delayed(job)() for job in jobs):
-            done.append(each)
-            checkpoint(len(done) / len(jobs))
+        done = _run(_jobs(site), workers)
     leaves = [leaf for each in done for leaf in each.leaves]
     answers = [answer for each in done for answer in each.answers]
     items = Lab(site.seed).items(site.lessons)
@@ -79,6 +75,25 @@ def build(site: Site, workers: int = 1) -> Published:
         **{f"{name}.html": content for name, content in pages.items()},
     }
     return Published(files, lab_sheet.key(site, items, answers))
+
+
+def _run(jobs: Sequence[Callable[[], _JobResult]], workers: int) -> list[_JobResult]:
+    """Return the jobs' results in order. Raise InputError as soon as one of them fails."""
+    tasks = {n: partial(_as_stage, job, n, len(jobs)) for n, job in enumerate(jobs)}
+    done = {}
+    checkpoint(0)
+    with closing(Workers(min(workers, len(jobs))).run(tasks)) as outcomes:
+        for number, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                raise InputError(f"The site could not be built. {outcome.reason}")
+            done[number] = outcome
+            checkpoint(len(done) / len(jobs))
+    return [done[number] for number in tasks]
+
+
+def _as_stage(job: Callable[[], _JobResult], number: int, count: int) -> _JobResult:
+    with stage(None, number, count):
+        return job()
 
 
 def _jobs(site: Site) -> list[Callable[[], _JobResult]]:

@@ -42,6 +42,10 @@ class Site:
         check_range("seeds", self.seeds, 1, MAX_SEEDS)
         check_range("seed", self.seed, 0, Experiment.RANGES["seed"][1] - self.seeds + 1)
 
+    def is_same_as(self, other: "Site | None") -> bool:
+        """Return whether `other` makes the same choices."""
+        return other is not None and vars(self) == vars(other)
+
     def disclosures(self) -> list[str]:
         """Say, for each of the teacher's own tables, what a visitor to the site can learn of it."""
         return [

@@ -4,21 +4,20 @@ import os
 import pickle
 import signal
 import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-import psutil
 from joblib import Parallel, cpu_count, delayed, parallel_config, wrap_non_picklable_objects
+from joblib.parallel import LokyBackend
 from threadpoolctl import threadpool_limits
 
 from ensviz._utils.errors import InputError
+from ensviz._utils.processes import end_with_parent
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -82,9 +81,7 @@ def pickle_for_worker(work: object) -> bytes:
         ) from None
 
 
-def _attempt(key: K, task: Callable[[], T], parent: int | None = None) -> tuple[K, T | Failure]:
-    if parent not in (None, os.getpid()):
-        _end_with_parent(parent)
+def _attempt(key: K, task: Callable[[], T]) -> tuple[K, T | Failure]:
     try:
         # One thread everywhere: no oversubscription, and the same rounding for any number of jobs.
         with threadpool_limits(1):
@@ -93,19 +90,12 @@ def _attempt(key: K, task: Callable[[], T], parent: int | None = None) -> tuple[
         return key, Failure.of(error)
 
 
-@cache
-def _end_with_parent(parent: int) -> None:
-    """Exit this worker when its parent dies, so that a killed study leaves nothing running."""
+class _LocalProcesses(LokyBackend):  # type: ignore[misc]
+    """joblib's worker processes, made to end with this one, even before they have had a task."""
 
-    def watch() -> None:
-        # `os.getppid` would not do: on Windows an orphan keeps its dead parent's id.
-        with suppress(psutil.Error):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    def configure(self, *arguments: Any, **options: Any) -> Any:
+        start = {"initializer": end_with_parent, "initargs": (os.getpid(),)}
+        return super().configure(*arguments, **options, **start)
 
 
 @contextmanager
@@ -129,9 +119,9 @@ def _on_cores(todo: dict[K, Callable[[], T]], jobs: int) -> Generator[tuple[K, T
     alone = False
     while todo:
         batch = list(islice(todo.items(), 1 if alone else None))
-        with parallel_config("loky", inner_max_num_threads=1), _ignoring_ctrl_c():
+        with parallel_config(_LocalProcesses(), inner_max_num_threads=1), _ignoring_ctrl_c():
             pool = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-            outcomes = pool(delayed(_attempt)(key, task, os.getpid()) for key, task in batch)
+            outcomes = pool(delayed(_attempt)(key, task) for key, task in batch)
         try:
             for key, outcome in outcomes:
                 del todo[key]
