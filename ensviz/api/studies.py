@@ -9,6 +9,7 @@ from typing import Any
 from ensviz._utils.errors import InputError, unknown
 from ensviz._utils.files import PathName, expanded, refuse_to_overwrite
 from ensviz.experiment import Experiment, View
+from ensviz.experiment.fields import check_range
 from ensviz.reports.studies.files import write_result_files
 from ensviz.study.analysis import tables
 from ensviz.study.analysis.statistics import check_test
@@ -44,6 +45,8 @@ def run_study(
     ratio: float = View.ratio,
     metric: str = View.metric,
     test: str = DEFAULT_TEST,
+    size: int | None = None,
+    reference: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -71,6 +74,11 @@ def run_study(
         stored, and "log-loss", "brier" and "auc" if one of those is asked for.
     test : {"corrected", "plain"}, default="corrected"
         The t-test used on each data set: Nadeau and Bengio's corrected one, or a plain paired one.
+    size : int, optional
+        The number of members for the scores in the tables, in place of the ratio's. Unlike the
+        ratio, it may change between calls with the same folder.
+    reference : str, optional
+        The method, or "full" or "fair", that is tested against the rest, in place of the first.
     jobs : int, optional
         The number of worker processes. By default there is one per core.
     scheduler : str, optional
@@ -104,7 +112,7 @@ def run_study(
     plan = make_plan(datasets, trials, methods=methods, ratio=ratio, metric=metric, **options)
     if warning := tables.too_few_sets(len(plan.data), len(plan.labels)):
         warnings.warn(warning, stacklevel=2)
-    summary = run_and_report(plan, datasets, folder, workers, test)
+    summary = run_and_report(plan, datasets, folder, workers, test, size=size, reference=reference)
     for problem in summary.study.problems:
         warnings.warn(problem, stacklevel=2)
     ranking = summary.ranking
@@ -172,11 +180,18 @@ def run_and_report(
     workers: Workers,
     test: str,
     report: ProgressCallback = lambda _: None,
+    size: int | None = None,
+    reference: str | None = None,
 ) -> Summary:
     """Run the trials that `folder` lacks, write the result files there, and return the summary.
 
-    The folder stays locked throughout, so that no other run can change it in between.
+    `test`, `size` and `reference` change only the summary. The folder stays locked throughout, so
+    that no other run can change it in between.
     """
+    if size is not None:
+        check_range("size", size, 1, plan.members)
+    if reference is not None and reference not in plan.labels:
+        raise unknown("reference", reference, plan.labels)
     with folder.locked():
         run_plan(plan, datasets, folder, workers, report)
-        return write_result_files(folder, test)
+        return write_result_files(folder, test, size, reference)

@@ -43,6 +43,17 @@ def study(
     test: Annotated[
         str | None, Option(metavar="NAME", help="The t-test: {tests}. Default: {test}.")
     ] = None,
+    size: Annotated[
+        int | None,
+        Option(metavar="N", help="Show the tables at this many members. Default: the ratio's."),
+    ] = None,
+    reference: Annotated[
+        str | None,
+        Option(
+            metavar="ID",
+            help="Test this method, or `full` or `fair`, against the rest. Default: the first.",
+        ),
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     plugin: Plugins = None,
@@ -69,7 +80,9 @@ def study(
     plan = studies.make_plan(datasets, trials, **settings)
     output.print_warnings(plan, dict(zip(names, datasets, strict=True)))
     with output.showing_progress() as report:
-        summary = studies.run_and_report(plan, datasets, folder, workers, test, report)
+        summary = studies.run_and_report(
+            plan, datasets, folder, workers, test, report, size, reference
+        )
     output.print_study(summary)
     output.print_outcome(summary, folder)
 

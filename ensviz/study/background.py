@@ -16,6 +16,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ensviz._utils.errors import InputError
+from ensviz._utils.processes import how_it_ended, report_pipe, start_in_background
 from ensviz.experiment.cost import estimate_seconds
 from ensviz.pruning.custom import own_methods
 from ensviz.study.papers.eigcons.reproduce import reproduce
@@ -28,9 +29,6 @@ from ensviz.study.storage.archive import ARCHIVE, MAX_BYTES, pack
 from ensviz.study.storage.folder import Folder
 from ensviz.tables import Dataset
 
-_CHILD_PROGRAM = "from ensviz.study.background import run_job; run_job()"
-# At this niceness, pages get 90% of a busy core. At 19, a study would almost stop.
-_NICE = 10
 _OWNER = "owner"  # the file in a study's folder that names its visitor
 _ID = re.compile("[0-9a-f]{32}")
 _UNLIMITED = sys.maxsize
@@ -206,6 +204,13 @@ class StudyQueue:
             entry.process.wait()
         shutil.rmtree(folder.path, ignore_errors=True)
 
+    def without_paths(self, message: str) -> str:
+        """Return a message with any study's folder described in words, for a visitor to read."""
+        folder = re.escape(f"{self.root}{os.sep}") + _ID.pattern
+        return re.sub(
+            folder, lambda found: f"{'the' if found.start() else 'The'} study's folder", message
+        )
+
     def _owned(self, study_id: str, owner: str) -> Folder:
         folder = self.folder(study_id)
         if not self.owns(owner, study_id):
@@ -216,7 +221,7 @@ class StudyQueue:
         with self._lock:
             if (entry := self._queue.get(study_id)) is None:
                 return
-            entry.stopped, self._problems[study_id] = True, why
+            entry.stopped, self._problems[study_id] = True, self.without_paths(why)
             if entry.process is not None:
                 entry.process.kill()
             elif self.status(study_id).ahead:
@@ -273,7 +278,7 @@ class StudyQueue:
         with self._lock:
             if entry.stopped:
                 return
-            process = entry.process = _spawn()
+            process = entry.process = start_in_background(run_job)
         assert process.stdin is not None and process.stdout is not None
         most = self.limits.running_seconds
         why = f"The study was stopped at this server's limit of {duration_text(most)} a turn."
@@ -295,49 +300,22 @@ class StudyQueue:
             finally:
                 alarm.cancel()
         if process.returncode and not entry.stopped:
-            # The system ends a process that runs out of memory by this signal.
-            killed = process.returncode == -9
-            how = (
-                "was killed, perhaps for lack of memory"
-                if killed
-                else f"ended with status {process.returncode}"
-            )
-            self._stop(study_id, f"The study's process {how}.")
-
-
-def _spawn() -> "subprocess.Popen[bytes]":
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-c", _CHILD_PROGRAM],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
-    )
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, max(_NICE, os.nice(0)))
-    return process
+            self._stop(study_id, f"The study's process {how_it_ended(process.returncode)}.")
 
 
 def run_job() -> None:
     """Run the job that arrives on standard input, and write progress to standard output.
 
-    This is the entry point of the child process. If the server dies, the next progress report
-    fails, which ends the child too.
+    This is the entry point of the child process.
     """
-    # The pipe is for reports alone, whatever a user's method may print.
-    pipe = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)
+    pipe = os.fdopen(report_pipe(), "w", buffering=1)
 
     def report(progress: Progress) -> None:
         print(json.dumps(asdict(progress)), file=pipe)
 
-    path = None
     try:
         # Written by the server that started us, never by a visitor.
         job, own, folder, workers = pickle.load(sys.stdin.buffer)
-        path = str(folder.path)
         for method in own:
             method.register()
         if job.repeats:
@@ -345,5 +323,4 @@ def run_job() -> None:
         else:
             run_plan(job.plan, job.datasets, folder, workers, report)
     except Exception as error:
-        why = Failure.of(error).reason
-        print(json.dumps({"problem": why.replace(path, "its folder") if path else why}), file=pipe)
+        print(json.dumps({"problem": Failure.of(error).reason}), file=pipe)

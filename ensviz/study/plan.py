@@ -213,17 +213,25 @@ class Plan:
         code = [{each.id: each.code for each in plan.methods} for plan in (self, asked)]
         return found + _compare("data set", *contents) + _compare("method", *code)
 
-    def command(self) -> str:
-        """Return the command line that runs this study, naming its data sets as if bundled."""
-        words = ["ensviz", "study", *(each.name for each in self.data), "--out", "DIR"]
+    def command(self, **more: object) -> str:
+        """Return the command line that runs this study, with a flag for each keyword of `more`.
+
+        A user's file gets a placeholder, as its bare name might be taken for a bundled set.
+        """
+        sources = [f"PATH/TO/{each.name}" if each.target else each.name for each in self.data]
+        words = ["ensviz", "study", *sources, "--out", "DIR"]
+        if len(targets := {each.target for each in self.data} - {""}) == 1:
+            words += ["--target", *targets]
         trials = {each.trials for each in self.data}
         words += ["--trials", str(max(trials))]
         for method in self.ids:
             words += ["--method", method]
-        defaults = View().flat() | {"fair": False, "votes": False, "every_size": True}
+        defaults = View().flat() | {"fair": False, "votes": False}
         for name, value in (self.protocol | {"metric": self.metric}).items():
-            if value != defaults[name] and not (self.votes and name == "members"):
+            if value != defaults.get(name, value) and not (self.votes and name == "members"):
                 words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+        for name, value in more.items():
+            words += [f"--{name}", str(value)]
         remark = f"  # some data sets had only {min(trials)}" if len(trials) > 1 else ""
         return shlex.join(words) + remark
 

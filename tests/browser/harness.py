@@ -132,6 +132,19 @@ def click_point(page, panel, x, y):
     page.mouse.click(*spot)
 
 
+def click_by_hand(page, button, times=1):
+    """Press and release in one place, as slowly as a person, even if the button then moves."""
+    before = None
+    while before != (before := button.bounding_box()):  # a section may still be sliding open
+        page.wait_for_timeout(250)
+    button.hover()
+    for _ in range(times):
+        page.mouse.down()
+        page.wait_for_timeout(150)
+        page.mouse.up()
+        page.wait_for_timeout(100)
+
+
 def choose(page, label, option):
     """Pick from a Streamlit select box."""
     box = page.get_by_role("combobox", name=label)

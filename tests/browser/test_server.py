@@ -15,6 +15,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from tests.browser.harness import (
     QUIET,
     ROOT,
+    click_by_hand,
     find_chromium,
     free_port,
     running,
@@ -85,6 +86,20 @@ def test_the_documented_proxy_carries_the_passcode_pages_and_uploads(browser, tm
         tries = [status(port, "passcode=elm", **each) for each in headers]
         assert tries == [401] * 10 + [429] * 2
         assert "It asks for the passcode." in server.output()
+
+
+def test_the_right_passcode_works_in_a_second_tab_and_after_a_double_click(browser):
+    with serving("--passcode", "oak") as server, browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        tabs = first, second = context.new_page(), context.new_page()
+        for tab in tabs:
+            tab.goto(f"{server.url}/?{SMALL}")
+            tab.get_by_label("Passcode").fill("oak")
+        click_by_hand(first, first.get_by_role("button", name="Enter"), times=2)
+        wait_for_panel(first, "curve", data="iris")
+        # Its form is sent with the cookie already set, as a double click's second form may be.
+        second.get_by_role("button", name="Enter").dblclick()
+        wait_for_panel(second, "curve", data="iris")
 
 
 def test_after_a_restart_an_open_tab_asks_again_and_returns_to_its_view(browser):

@@ -1,3 +1,6 @@
+import html
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,10 +14,12 @@ from typer.testing import CliRunner
 import ensviz
 from ensviz._utils.errors import InputError
 from ensviz.cli import app
+from ensviz.study.analysis.summary import Summary
+from ensviz.study.storage.folder import Folder
 from ensviz.tables import load_dataset
 from tests.browser.harness import ENSVIZ, ROOT
 from tests.pruning.literal import pool
-from tests.study.small import wait_until
+from tests.study.small import exported, wait_until
 
 FILES = [
     "summary.csv",
@@ -97,6 +102,8 @@ def test_files_and_names_mix_and_a_failure_sets_the_status(tmp_path):
         (["wine", "--metric", "f2"], "Unknown metric"),
         (["wine", "--votes"], "not a table of predictions"),
         (["wine", "--test", "z"], "Unknown test"),
+        (["wine", "--size", "7"], "from 1 to 6"),
+        (["wine", "--reference", "oo"], "Unknown reference"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_written(tmp_path, words, cause):
@@ -104,6 +111,21 @@ def test_mistakes_are_refused_before_anything_is_written(tmp_path, words, cause)
     assert isinstance(error, InputError)
     assert cause in str(error)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_command_in_a_report_gives_the_reports_own_table(tmp_path):
+    wine = load_dataset("wine")
+    wine.X.assign(grape=wine.y, last=1.5)[::2].to_csv(tmp_path / "wine.csv", index=False)
+    study(tmp_path / "first", tmp_path / "wine.csv", "--target", "grape", "--trials", 1)
+    shown = Summary.of(Folder(tmp_path / "first").load(), 4, "full", "plain", "macro-f1")
+    command = html.unescape(
+        re.search("ensviz study [^<]*", exported("report.html", shown).decode())[0]
+    )
+
+    places = {"PATH/TO/wine": str(tmp_path / "wine.csv"), "DIR": str(tmp_path / "again")}
+    words = [places.get(word, word) for word in shlex.split(command)[1:]]
+    assert CliRunner().invoke(app, [*words, "--jobs", "1"]).exit_code == 0
+    assert (tmp_path / "again" / "summary.csv").read_bytes() == exported("summary.csv", shown)
 
 
 def predictions(path, seed, members=7):

@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 
 from ensviz._utils.errors import InputError
 from ensviz.cli.plugins import load_plugins
 from ensviz.study.background import Job, StudyLimits, StudyQueue
+from tests.browser.harness import ROOT
 from tests.pruning.own import clean_registry  # noqa: F401
 from tests.study.small import ALONE, planned, wait_until
 
@@ -97,7 +101,11 @@ def test_only_its_owner_lists_cancels_extends_or_deletes_a_study(shared):
     ],
 )
 def test_an_unexpected_error_is_named_and_the_queue_goes_on(tmp_path, monkeypatch, code, problem):
-    monkeypatch.setattr("ensviz.study.background._CHILD_PROGRAM", code)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
+    monkeypatch.setattr(
+        "ensviz.study.background.start_in_background",
+        lambda _: subprocess.Popen([sys.executable, "-c", code], **pipes),
+    )
     background = StudyQueue(tmp_path, ALONE)
     started = [background.start(Job(*planned(seed=seed))) for seed in (0, 1)]
     wait_until(lambda: not background.status(started[1]).active)

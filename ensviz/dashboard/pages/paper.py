@@ -34,10 +34,10 @@ def page() -> None:
         **PAPER.bind("paper"),
     )
     head, top, body = st.container(), st.container(), st.container()
-    with top, widgets.scheduled_job("Opening", progress):
+    with top, widgets.scheduled_job("Opening", progress), running.hiding_paths():
         rerun = _own_rerun() if paper == "eigcons" else None
     source = paper if rerun is None else rerun.revision()
-    with head, widgets.scheduled_job("Comparing", progress):
+    with head, widgets.scheduled_job("Comparing", progress), running.hiding_paths():
         shown = server.cache.fetch(
             ("article", source),
             PAPERS[paper][1]

@@ -34,10 +34,8 @@ def page() -> None:
         if folder is not None:
             active, revision = running.show_progress(folder), folder.revision()
             opened = OpenedStudy(revision, server.cache.fetch(("study", revision), folder.load))
-        if opened is not None and not active:
-            _offer_to_continue(opened, folder)
     with st.sidebar, widgets.scheduled_job("Opening", progress):
-        _controls(opened, folder, active, alerts)
+        asked = _controls(opened, folder, active, alerts)
         listing.show(folder, _show)
         with st.expander("Open a finished study"), _showing_errors(alerts):
             if chosen := setup.open_finished():
@@ -45,6 +43,9 @@ def page() -> None:
                 st.rerun()
         if server.policy.classroom:
             st.caption(str(server.policy.studies))
+    if opened is not None and not active:
+        with top, _showing_errors(alerts):
+            _offer_to_continue(opened, folder, asked)
     with body, widgets.scheduled_job("Drawing", progress):
         if opened is None:
             _introduce()
@@ -60,21 +61,27 @@ def page() -> None:
 
 def _controls(
     opened: OpenedStudy | None, folder: Folder | None, active: bool, alerts: Container
-) -> None:
+) -> Job | None:
+    """Draw the form with its button, and return the job that it describes, if it is valid."""
+    # Pressing the button takes the focus from a control, which may change that control's height
+    # and the button's label. So it stands above them all, and has one key whatever its label.
+    button, job = st.container(), None
     try:
         job = setup.form(opened.study.plan if opened else None)
+        if warning := tables.too_few_sets(len(job.plan.data), len(job.plan.labels)):
+            st.caption(f":orange[:material/warning:] {warning}")
     except InputError as error:
         st.error(for_markdown(error))
-        return
-    if warning := tables.too_few_sets(len(job.plan.data), len(job.plan.labels)):
-        st.caption(f":orange[:material/warning:] {warning}")
-    with _showing_errors(alerts):
-        if opened is not None and not active and job.adds_to(opened.study):
-            why = "Runs only the new methods, data sets or trials."
-            if st.button("Add to this study", type="primary", width="stretch", help=why):
+    study = None if opened is None or active else opened.study
+    adds = job is not None and study is not None and job.adds_to(study)
+    label = "Add to this study" if adds else "Run study"
+    if button.button(label, "run-study", type="primary", width="stretch") and job is not None:
+        with _showing_errors(alerts):
+            if adds or (study is not None and job.plan == study.plan):  # as after a second click
                 _start(job, opened, folder)
-        elif st.button("Run study", type="primary", width="stretch"):
-            _start(job)
+            else:
+                _start(job)
+    return job
 
 
 def _start(job: Job, opened: OpenedStudy | None = None, folder: Folder | None = None) -> None:
@@ -97,7 +104,7 @@ def _open(opened: OpenedStudy) -> None:
     st.session_state[_OPENED] = opened
 
 
-def _offer_to_continue(opened: OpenedStudy, folder: Folder | None) -> None:
+def _offer_to_continue(opened: OpenedStudy, folder: Folder | None, asked: Job | None) -> None:
     """Offer to resume a study that was stopped, or to extend one that has finished."""
     study = opened.study
     trials = max(each.trials for each in study.plan.data)
@@ -109,8 +116,9 @@ def _offer_to_continue(opened: OpenedStudy, folder: Folder | None) -> None:
         trials, action = more, f"Extend to {more} trials each" if more > trials else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(text, width="content")
-        if action and st.button(action):
-            _start(setup.extension_job(study.plan, trials), opened, folder)
+        # Only the Paper page can run a plan that leaves out some sizes.
+        if action and study.plan.every_size and st.button(action):
+            _start(setup.extension_job(study, trials, asked), opened, folder)
 
 
 def _introduce() -> None:
@@ -138,6 +146,7 @@ def _location_note(folder: Folder | None) -> str:
 def _showing_errors(alerts: Container) -> Iterator[None]:
     """Show any InputError in `alerts`, and leave the controls and the open study as they were."""
     try:
-        yield
+        with running.hiding_paths():
+            yield
     except InputError as error:
         alerts.error(for_markdown(error))

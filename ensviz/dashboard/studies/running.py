@@ -7,7 +7,8 @@ A `link` argument names the URL parameter that holds the study's id: "study" on 
 import os
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,6 +49,15 @@ def _background(classroom: bool) -> StudyQueue:
     return server.on_stop.enter_context(closing(studies))
 
 
+@contextmanager
+def hiding_paths() -> Iterator[None]:
+    """Keep the server's paths out of any InputError that the block raises about a study."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(background().without_paths(str(error))) from None
+
+
 def current(link: str) -> Folder | None:
     """Return the folder of the study that the page has open, or None.
 
@@ -72,7 +82,8 @@ def start(link: str, job: Job, study_id: str = "", done: Study | None = None) ->
     """
     for dataset in job.datasets:
         server.policy.check(job.plan.experiment(), dataset)
-    started = background().start(job, visitor_id(), study_id, done)
+    with hiding_paths():
+        started = background().start(job, visitor_id(), study_id, done)
     if started != study_id:
         follow(link, started)
 

@@ -10,19 +10,20 @@ from typing import Any
 import streamlit as st
 
 from ensviz._utils.errors import InputError
+from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state, widgets
 from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.experiment import Experiment, View
-from ensviz.experiment.viewing.links import UPLOAD
 from ensviz.pruning import all_methods
 from ensviz.study.background import Job
-from ensviz.study.plan import SETTINGS, Plan
+from ensviz.study.plan import SETTINGS, Plan, PlannedData
 from ensviz.study.results import Study
 from ensviz.study.storage.archive import unpack
 from ensviz.study.storage.folder import open_study
 from ensviz.tables import Dataset, catalogue, shared_dataset
+from ensviz.tables.wording import listed, quoted
 from ensviz.training import KINDS, LEARNERS
 
 _DEFAULTS = {
@@ -43,13 +44,11 @@ class OpenedStudy:
 
 def form(on_screen: Plan | None) -> Job:
     """Draw the form and return the job that it describes. It starts from the open study's plan."""
-    if st.session_state.get("studies/shown", "") != on_screen:
-        before = st.session_state.get("studies/form", _DEFAULTS)
-        st.session_state["studies/shown"] = on_screen
-        st.session_state["studies/form"] = dict(_values(on_screen) if on_screen else before)
-    asked: dict[str, Any] = st.session_state["studies/form"]
+    asked = _follow(on_screen)
     asked.update(st.session_state.pop("studies/carried", {}))
     _controls(asked)
+    if on_screen is not None and (absent := _absent_data(on_screen)):
+        st.caption(f":orange[:material/warning:] {for_markdown(absent)}")
     datasets = [_dataset(name) for name in asked["data"]]
     view = View.of(**{name: asked[name] for name in (*SETTINGS, "methods", "ratio", "metric")})
     data = [(each, asked["trials"]) for each in datasets]
@@ -64,12 +63,26 @@ def start_from(view: View) -> None:
     st.session_state["studies/carried"] = carried | lists | {"ratio": float(view.ratio)}
 
 
+def _follow(plan: Plan | None) -> dict[str, Any]:
+    """Return the form's values, after bringing them up to date with the plan on screen."""
+    asked: dict[str, Any] = st.session_state.setdefault("studies/form", dict(_DEFAULTS))
+    old_plan, old = st.session_state.get("studies/shown", (None, {}))
+    new = _values(plan) if plan else {}
+    if plan is not None and (plan, new) != (old_plan, old):
+        # If the study has only grown, perhaps in another tab, what was entered here still holds.
+        has_grown = old_plan is not None and not old_plan.differences(plan)
+        entered = {name: asked[name] for name in old if has_grown and asked[name] != old[name]}
+        for name in entered.keys() & {"data", "methods"}:
+            added = (each for each in asked[name] if each not in (*old[name], *new[name]))
+            entered[name] = [*new[name], *added]
+        entered["trials"] = max(entered.get("trials", 0), new["trials"])
+        asked.update(new | entered)
+    st.session_state["studies/shown"] = plan, new
+    return asked
+
+
 def _values(plan: Plan) -> dict[str, Any]:
-    upload = state.upload()
-    own = [
-        e.name for e in plan.data if upload is not None and upload.has_fingerprint(e.fingerprint)
-    ]
-    data = [UPLOAD if each.name in own else each.name for each in plan.data]
+    data = [name for name in map(_find, plan.data) if name is not None]
     trials = min(max(each.trials for each in plan.data), server.policy.studies.trials)
     members = min(plan.members, server.policy.members)
     lists = {"data": data, "methods": plan.ids}
@@ -123,31 +136,58 @@ def _dataset(name: str) -> Dataset:
     return own[name][0] if name in own else shared_dataset(name)
 
 
-def extension_job(plan: Plan, trials: int) -> Job:
-    """Return the job that extends a stored plan to `trials`, with the current data and methods."""
-    datasets = [_stored_dataset(each.name, each.fingerprint) for each in plan.data]
+def _find(planned: PlannedData) -> str | None:
+    """Return the form's name for a study's data set, or None if this visitor does not have it.
+
+    The contents must match as well as the name, since a user's file may be named as a bundled set.
+    """
+    bundled = [planned.name] if planned.name in catalogue() else []
+    for name in (*state.user_datasets(), *bundled):
+        dataset = _dataset(name)
+        if dataset.name == planned.name and dataset.has_fingerprint(planned.fingerprint):
+            return name
+    return None
+
+
+def _absent_data(plan: Plan) -> str:
+    """Say which of the plan's data sets this visitor does not have, or return ""."""
+    absent = [each for each in plan.data if _find(each) is None]
+    if not absent:
+        return ""
+    said = f"This study ran on its own copy of {listed(each.name for each in absent)}."
+    target = f", with the target {quoted(absent[0].target)}" * bool(absent[0].target)
+    return f"{said} To carry on, upload that again on the Data page{target}."
+
+
+def extension_job(study: Study, trials: int, asked: Job | None) -> Job:
+    """Return the job that takes a study to `trials`, with anything that the form adds to it.
+
+    `asked` is the form's job. Raise InputError if the visitor lacks one of the study's data sets.
+    """
+    plan = study.plan
+    if absent := _absent_data(plan):
+        raise InputError(absent)
+    if asked is not None:
+        counts = {each.name: max(each.trials, trials) for each in asked.plan.data}
+        if (job := Job(asked.plan.with_trials(counts), asked.datasets)).adds_to(study):
+            return job
+    datasets = [_dataset(name) for name in _values(plan)["data"]]
     data = [(each, trials) for each in datasets]
     return Job(Plan.of(plan.experiment(), data, plan.ratio, plan.metric), datasets)
-
-
-def _stored_dataset(name: str, fingerprint: str) -> Dataset:
-    upload = state.upload()
-    if upload is not None and upload.name == name and upload.has_fingerprint(fingerprint):
-        return upload
-    if name not in catalogue():
-        raise InputError(f"To carry on, upload {name} again on the Data page.")
-    return shared_dataset(name)
 
 
 def open_finished() -> OpenedStudy | None:
     """Draw the form for opening a finished study, and return that study once it is submitted."""
     shared = is_remotely_reachable()
-    with st.form("open-study", clear_on_submit=True, border=False):
+    # The form keeps its contents, because a second click ends the run that the first one began.
+    with st.form("open-study", border=False):
         path = "" if shared else st.text_input("Its folder on this computer").strip()
         label = "Its study.zip" if shared else "Or its study.zip"
         file = st.file_uploader(label, "zip", max_upload_size=server.policy.upload.megabytes)
         if not st.form_submit_button("Open", width="stretch"):
             return None
+    if file is not None and path:
+        raise InputError("There is both a folder and a file to open: clear one of them.")
     if file is not None:
         return _uploaded(file.getvalue(), file.name)
     if not path:

@@ -115,7 +115,9 @@ def downloads(summary: Summary) -> list[Download]:
     ]
 
 
-def write_result_files(folder: Folder, test: str) -> Summary:
+def write_result_files(
+    folder: Folder, test: str, size: int | None = None, reference: str | None = None
+) -> Summary:
     """Summarise the study in `folder`, write its files there, and return the summary.
 
     If one file cannot be replaced, the others are still written before InputError is raised.
@@ -124,7 +126,7 @@ def write_result_files(folder: Folder, test: str) -> Summary:
         study, errors = folder.load(), []
         if not study.records:
             raise InputError(" ".join(["No trial finished.", *study.problems]))
-        summary = Summary.of(study, test=test)
+        summary = Summary.of(study, size, reference, test)
         for file in downloads(summary):
             try:
                 folder.write(file.name, file.chunks())

@@ -1,7 +1,7 @@
 """Arrange a study's figures and tables as blocks, for the Study page and the HTML report."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ensviz.figures.scene import Panel, Scene
@@ -18,7 +18,8 @@ TEST_HELP = (
     "Nadeau and Bengio's correction allows for that."
 )
 _COMMAND_NOTE = (
-    "Add the paths of your own files, any flags for reading such as --group, and any --plugin."
+    "Fill in the paths of your own files. Add any flags for reading such as --group, and any "
+    "--plugin."
 )
 
 
@@ -101,5 +102,15 @@ def report(summary: Summary) -> list[Block]:
         *section("One against the rest", _comparisons(summary)),
         *section("Ranks and time", _at_size("ranks", summary, ranks_panel, timing_panel)),
         *section("Best ratio", _ratios(summary), _best_ratios(summary)),
-        *section("To run it again", study.plan.command(), _COMMAND_NOTE, *versions),
+        *section("To run it again", *_how_to_repeat(summary), *versions),
     ]
+
+
+def _how_to_repeat(summary: Summary) -> list[str]:
+    """Return the command whose tables are this summary's, and a note on it."""
+    plan = replace(summary.study.plan, metric=summary.metric)
+    if not plan.every_size:
+        learner = plan.settings.learner
+        return [f"This is a paper's experiment: see ensviz reproduce --learner {learner}."]
+    shown = {"size": summary.size, "reference": summary.reference, "test": summary.test}
+    return [plan.command(**shown), _COMMAND_NOTE]

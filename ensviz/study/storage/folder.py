@@ -166,10 +166,19 @@ class Folder:
                 records[data.name] = Record.join(finished)
         return replace(study, records=records)
 
+    def is_finished(self, plan: Plan) -> bool:
+        """Return whether every unit of `plan` is stored, with all of its methods."""
+        # Units run in order, so one that is unfinished is found soonest from the end.
+        units = (self.read_unit(plan, name, trial) for name, trial in reversed(plan.units))
+        return all(unit is not None and not unit.pending_methods(plan.metric) for unit in units)
+
     def revision(self) -> tuple[Path, int, int]:
         """Return a cache key that changes whenever `load` would return something new."""
-        files = [*self.path.glob(MANIFEST), *self.stored_units()]
-        return self.path, len(files), max((each.stat().st_mtime_ns for each in files), default=0)
+        changed = []
+        for file in (self.path / MANIFEST, *self.stored_units()):
+            with suppress(FileNotFoundError):  # another tab may be deleting the study
+                changed.append(file.stat().st_mtime_ns)
+        return self.path, len(changed), max(changed, default=0)
 
     def write(self, name: str | Path, content: bytes | Iterable[bytes]) -> None:
         """Write a file in the folder atomically. Raise InputError if that fails."""
