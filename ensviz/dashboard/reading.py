@@ -14,6 +14,7 @@ from ensviz.tables import (
     Limits,
     RawTable,
     ReadOptions,
+    SheetError,
     UnnamedClassError,
     guess_target,
     likely_group,
@@ -170,6 +171,7 @@ class Reading:
             return replace(
                 done,
                 problem=str(error),
+                sheets=error.sheets if isinstance(error, SheetError) else done.sheets,
                 continuous=isinstance(error, ContinuousTargetError),
                 unnamed_classes=error.labels if isinstance(error, UnnamedClassError) else (),
             )

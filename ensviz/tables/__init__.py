@@ -20,6 +20,7 @@ from ensviz.tables.labels import ContinuousTargetError
 from ensviz.tables.options import DELIMITERS, Limits, ReadOptions
 from ensviz.tables.predictions import UnnamedClassError, vote_codes, vote_labels
 from ensviz.tables.raw import RawTable
+from ensviz.tables.readers.workbook import SheetError
 from ensviz.tables.reading import open_data, parse_table, read_cells, read_table, table_from_frame
 from ensviz.tables.target import Guess, guess_target
 
@@ -32,6 +33,7 @@ __all__ = [
     "Limits",
     "RawTable",
     "ReadOptions",
+    "SheetError",
     "UnnamedClassError",
     "catalogue",
     "guess_target",

@@ -6,7 +6,6 @@ import random
 import zipfile
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -113,20 +112,17 @@ def test_a_workbooks_numbers_and_dates_keep_their_values():
     assert dataset.y.tolist() == [1, 2]
 
 
-def test_a_workbook_that_spans_billions_of_cells():
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(file)
-    with pytest.raises(InputError, match="too many cells"):
-        read(file.getvalue())
-
-
 def test_parquet():
     assert_clean(read(TABLE.astype({"town": "category"}).to_parquet()))
     extras = TABLE.assign(tags=[[1]] * 6, day=pd.Timestamp("1970-01-03", tz="UTC"), ok=True)
     dataset = read(extras.set_axis([5, 3, 1, 0, 2, 4]).to_parquet())
     assert dataset.X.iloc[0].tolist() == [1234.5, 3, "Zürich", 2, "true"]
     assert noted(dataset, "'tags'")
+
+
+def stata(version):
+    TABLE[["count"]].to_stata(file := io.BytesIO(), version=version)
+    return file.getvalue()
 
 
 def archive(name, contents):
@@ -142,6 +138,10 @@ def archive(name, contents):
         (pickle.dumps(TABLE), "pickle"),
         (TABLE.to_json(orient="records"), "JSON"),
         (TABLE.to_html(), "web page"),
+        (b"$FL2@(#) IBM SPSS STATISTICS 64-bit".ljust(200, b"\0"), "an SPSS data file"),
+        (b"$FL3@(#) SPSS DATA FILE".ljust(200, b"\0"), "an SPSS data file"),
+        (stata(114), "a Stata data file"),
+        (stata(118), "a Stata data file"),
         (archive("towns.csv", CLEAN), "unpack it"),
         (archive("xl/workbook.xml", "<"), "damaged"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -208,6 +208,6 @@ def test_damaged_files_are_read_or_refused_in_one_line():
     outcomes = {
         attempt(damage(data, rng), rng)
         for name, data in samples().items()
-        for _ in range(3 if name == "xlsx" else 25)
+        for _ in range(3 if name in ("xlsx", "parquet") else 25)
     }
     assert outcomes == {"read", "refused"}

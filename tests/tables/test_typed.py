@@ -1,6 +1,7 @@
 """Parquet, workbooks and frames keep their types, and cannot unfold past the limits."""
 
 import io
+import sys
 
 import numpy as np
 import pandas as pd
@@ -95,6 +96,26 @@ UNFOLDING = {
 def test_a_small_file_that_unfolds_past_the_limit(name):
     with pytest.raises(InputError, match="2 MB of text"):
         parse_table(UNFOLDING[name](), "small", limits=Limits(megabytes=1))
+
+
+def varint(number, size):
+    """A number as Parquet's footer writes it, padded to `size` bytes."""
+    return bytes((2 * number >> 7 * at) & 127 | 128 * (at < size - 1) for at in range(size))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
+def test_a_parquet_file_whose_footer_understates_its_size_is_stopped_by_the_cap():
+    data = parquet({"class": ["a" * 10**8]}, compression="zstd", write_statistics=False)
+    size = pq.ParquetFile(file_of(data)).metadata.row_group(0).total_byte_size
+    lying = data.replace(varint(size, 4), varint(100, 4))
+    assert pq.ParquetFile(file_of(lying)).metadata.row_group(0).total_byte_size == 100
+    with pytest.raises(InputError, match="far more than it declares"):
+        parse_table(lying, "small", limits=Limits(megabytes=5))
+
+
+def test_a_parquet_file_of_several_row_groups():
+    table = pd.read_csv(file_of(CLEAN)).astype({"town": "category"})
+    assert_clean(read(table.to_parquet(row_group_size=4)))
 
 
 def test_a_libsvm_index_far_past_the_limit():

@@ -1,7 +1,8 @@
 """Detect a file's format and parse its bytes into a `RawTable`.
 
 The contents decide the format, because file extensions are often wrong. Each format has a module
-here. `dialect` and `header` hold the detection of delimiters and header rows.
+here. `dialect` and `header` hold the detection of delimiters and header rows, and `capped` runs
+the libraries that a small file could make exhaust the memory.
 
 To add a file format:
 
@@ -38,7 +39,15 @@ _UNSUPPORTED_SIGNATURES = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b": "a packed archive",
-    rb"\x93NUMPY|\x89HDF|ARROW1|SQLite format|MATLAB \d|RDX\d\n": "in another program's format",
+    rb"\$FL[23]@\(#\)|(?s:.{40}ASCII SPSS PORT FILE)": "an SPSS data file",
+    rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\x00": "a Stata data file",
+    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": "a SAS data file",
+    rb"RDX\d\n|X\n\x00\x00\x00[\x02\x03]": "an R data file",
+    rb"MATLAB \d": "a MATLAB data file",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"\x89HDF": "an HDF5 file",
+    rb"ARROW1": "a Feather or Arrow file",
+    rb"SQLite format": "an SQLite database",
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON",
     rb"version https://git-lfs": "a Git LFS pointer and not the data itself",
@@ -64,7 +73,7 @@ def read_file(
         raise InputError("The file is empty.")
     for signature, kind in _UNSUPPORTED_SIGNATURES.items():
         if re.match(signature, data[:200]):
-            raise InputError(f"The file is {kind}: give a CSV, Excel, ARFF or Parquet table.")
+            raise InputError(f"The file is {kind}: save the table as CSV, Excel, ARFF or Parquet.")
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         table = read_parquet(data, limits, as_stored=bool(model_columns))
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -1,6 +1,7 @@
 """Read Parquet files and in-memory data frames through pyarrow, keeping their column types."""
 
-from collections.abc import Iterator
+import json
+import subprocess
 from typing import Any
 
 import numpy as np
@@ -13,56 +14,42 @@ from ensviz._utils.errors import InputError
 from ensviz.tables.cells import are_dates
 from ensviz.tables.options import Limits
 from ensviz.tables.raw import RawColumn, RawTable, is_text
+from ensviz.tables.readers.capped import run_capped
+from ensviz.tables.readers.parquet_process import is_flat
 from ensviz.tables.wording import listed, quoted
 
 
 def read_parquet(data: bytes, limits: Limits, as_stored: bool) -> RawTable:
     """Parse a Parquet file. With `as_stored`, the cells are not converted in any way."""
     try:
-        columns = list(_parquet_columns(data, limits))
+        columns = _parquet_columns(data, limits)
         return (
             RawTable([RawColumn(*each) for each in columns]) if as_stored else _from_arrow(columns)
         )
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError):
+    except subprocess.TimeoutExpired:
+        raise InputError("The Parquet file takes too long to read: save it as CSV.") from None
+    except (subprocess.CalledProcessError, pa.ArrowException, OSError, ValueError, KeyError):
         raise InputError("The Parquet file is damaged, or of a kind that cannot be read.") from None
 
 
-def _parquet_columns(data: bytes, limits: Limits) -> Iterator[tuple[str, Any]]:
-    """Yield each column's name and cells, checking the limits as they are decompressed."""
-    import pyarrow.parquet as pq
-
-    file = pq.ParquetFile(pa.BufferReader(data))
-    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-    rows, width = sum(max(group.num_rows, 0) for group in groups), file.metadata.num_columns
-    limits.check(rows, width, size=sum(group.total_byte_size for group in groups))
-    stored = dict.fromkeys(file.schema_arrow.names, 1)
-    for part in (group.column(index) for group in groups for index in range(width)):
-        if part.physical_type == "BYTE_ARRAY" and (name := part.path_in_schema) in stored:
-            stored[name] = max(stored[name], part.total_uncompressed_size)
-    size = 0
-    for field in file.schema_arrow:
-        # A dictionary or a shared prefix stores a text once for any number of rows. So a batch is
-        # only as many rows as would fit if each cell were as long as all that its column stores.
-        batch_size = max(1, limits.size // 2 // stored[field.name])
-        chunks = []
-        for batch in (
-            file.iter_batches(batch_size, columns=[field.name]) if _is_flat(field.type) else ()
-        ):
-            chunks.append(batch.column(0))
-            size += _text_size(chunks[-1])
-            limits.check(text=size)
-        cells = pa.chunked_array(chunks, field.type)
-        cells.validate(full=True)
+def _parquet_columns(data: bytes, limits: Limits) -> list[tuple[str, Any]]:
+    """Unpack the file in a capped process, and return each column's name and cells."""
+    request = {name: getattr(limits, name) for name in ("rows", "columns", "cells", "size", "text")}
+    answer = run_capped("parquet_process", request, data)
+    end = answer.rindex(b"\n")
+    counts, is_out_of_memory = json.loads(answer[end:])
+    limits.check(**counts)
+    if is_out_of_memory:
+        raise InputError("The Parquet file is damaged: it unpacks to far more than it declares.")
+    source, columns = pa.BufferReader(answer), []
+    while source.tell() < end:
         progress.checkpoint()
-        yield "" if field.name.startswith("__index_level_") else field.name, cells
-
-
-def _text_size(cells: Any) -> int:
-    if pa.types.is_dictionary(cells.type):
-        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
-    return 0 if pa.types.is_primitive(cells.type) else int(cells.nbytes)
+        table = pa.ipc.open_stream(source).read_all()
+        name = table.column_names[0]
+        columns.append(("" if name.startswith("__index_level_") else name, table.column(0)))
+    return columns
 
 
 def read_frame(frame: Any) -> RawTable:
@@ -94,14 +81,9 @@ def _from_pandas(cells: "pd.Series[Any]") -> Any:
         return pa.chunked_array(pa.array(cells.astype("str"), from_pandas=True))
 
 
-def _is_flat(kind: pa.DataType) -> bool:
-    is_opaque = pa.types.is_fixed_size_binary(kind) or isinstance(kind, pa.BaseExtensionType)
-    return not (pa.types.is_nested(kind) or is_opaque)
-
-
 def _from_arrow(columns: list[tuple[str, Any]]) -> RawTable:
-    raw = RawTable([_column(name, cells) for name, cells in columns if _is_flat(cells.type)])
-    if nested := [name for name, cells in columns if not _is_flat(cells.type)]:
+    raw = RawTable([_column(name, cells) for name, cells in columns if is_flat(cells.type)])
+    if nested := [name for name, cells in columns if not is_flat(cells.type)]:
         raw.notes.append(f"Left out {listed(nested)}, holding more than one value a cell.")
     return raw
 

@@ -1,40 +1,94 @@
-"""Read the rows of one sheet of a workbook. `workbook.py` runs this script as a subprocess.
+"""Read the rows of one sheet of a workbook. `capped.py` runs this in a process of its own.
 
-Standard input is a line of JSON (the sheet and the limits) and then the workbook. Standard output
-is a pickle: the sheets' names, the chosen one's, its shape, the size of its text, and its rows if
-they are within the limits. It imports nothing of ensviz, so that it starts at once.
+It prints a pickle of the sheets' names and the chosen `Sheet` as a dict, or None if there is no
+sheet of the name that was asked for.
 """
 
 import io
-import json
 import pickle
+import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial, reduce
+from itertools import islice
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 _CHUNK_BYTES = 2**20
+_BYTES_PER_CELL = 64  # an empty cell too takes this much, in the library and in our lists together
+_ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"')
+_MIN_ROWS = 20  # a shorter sheet is more likely a few notes than the data
+_MAX_CODEBOOK_CELLS = 50_000
 
 
-class _OversizedSheet(NamedTuple):
-    """Stand in for a sheet that exceeds the limits, with a lower bound on its shape."""
+class Sheet(NamedTuple):
+    """Hold a sheet's extent, and its rows unless it exceeds the limits."""
 
     name: str
-    height: int
-    width: int
+    last: tuple[int, int] = (0, 0)  # the last row and the last column with a value, from 1
+    # These are lower bounds if the sheet exceeds the limits.
+    n_filled_rows: int = 0
+    n_filled_columns: int = 0
+    text: int = 0  # characters in all cells
+    rows: Sequence[list[Any]] = ()
+    codebooks: Sequence[str] = ()  # earlier sheets that were passed over for describing this one
+
+    @property
+    def n_cells(self) -> int:
+        """The number of cells in the rows and columns that hold values."""
+        return self.n_filled_rows * self.n_filled_columns
 
 
-def _cap_memory(size: int) -> None:
-    if sys.platform != "win32":
-        import resource
+def answer(request: dict[str, Any], data: bytes, allow_memory: Callable[[int], None]) -> None:
+    """Print the sheet that `request` names, or else the likeliest one."""
+    allow_memory(request["memory"])
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names, load = [each.name for each in sheets], partial(_load, book, data, request)
+    found: dict[str, Any] | None
+    if request["sheet"] is None:
+        shown = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        found = _likeliest(shown or names, cache(load))._asdict()
+    else:
+        found = load(request["sheet"])._asdict() if request["sheet"] in names else None
+    pickle.dump((names, found), sys.stdout.buffer)
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError, OSError):  # not every system allows it
-            resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+def _load(book: CalamineWorkbook, data: bytes, limits: dict[str, Any], name: str) -> Sheet:
+    """Return a sheet with its rows, or without them if it exceeds the limits."""
+
+    def is_too_large(height: int, width: int) -> bool:
+        is_past = height > limits["rows"] or width > limits["columns"]
+        return bool(is_past or _BYTES_PER_CELL * height * width > limits["memory"])
+
+    scanned, first_row = _scan(data, name, limits)
+    height, width = scanned.last[0] - first_row + 1, scanned.last[1]
+    is_sparse = height * width > 2 * scanned.n_cells
+    if _has_too_many(scanned, limits) or (is_sparse and is_too_large(height, width)):
+        return scanned
+    cells = book.get_sheet_by_name(name)
+    if cells.end is None:
+        return Sheet(name)
+    rows, n_rows, n_columns, text = [], 0, 0, 0
+    for row in cells.iter_rows():
+        n_filled = len(row) - row.count("")
+        n_rows, n_columns = n_rows + (n_filled > 0), max(n_columns, n_filled)
+        text += sum(len(cell) for cell in row if isinstance(cell, str)) if n_filled else 0
+        rows.append(row)
+        if n_rows > limits["rows"] or text > limits["text"]:
+            break
+    sheet = Sheet(name, (cells.end[0] + 1, cells.end[1] + 1), n_rows, n_columns, text)
+    is_past = cells.height > limits["rows"] or cells.width > limits["columns"]
+    return sheet if is_past or text > limits["text"] else sheet._replace(rows=rows)
+
+
+def _has_too_many(sheet: Sheet, limits: dict[str, Any]) -> bool:
+    return bool(sheet.n_filled_rows > limits["rows"] or sheet.n_filled_columns > limits["columns"])
 
 
 def _xml_chunks(data: bytes, name: str) -> Iterator[bytes]:
@@ -48,60 +102,83 @@ def _xml_chunks(data: bytes, name: str) -> Iterator[bytes]:
             yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
 
 
-def _past_limits(data: bytes, name: str, rows: int, columns: int) -> _OversizedSheet | None:
-    """Return a stand-in if the sheet's filled cells exceed the limits, and otherwise None.
+def _scan(data: bytes, name: str, limits: dict[str, Any]) -> tuple[Sheet, int]:
+    """Measure an .xlsx sheet from its XML, and return it with the number of its first filled row.
 
-    This scans the XML, because the library reports a shape only after loading the whole sheet.
+    The library reports a shape only after it has set aside memory for every cell in between.
     """
-    height = width = in_row = 0
+    sheet, in_row, first_row = Sheet(name), 0, 0
+    n_rows = n_columns = last_row = 0
+    letters = b""
     for chunk in _xml_chunks(data, name):
         for index, row in enumerate(chunk.split(b"</row>")):
             if index:
-                height, in_row = height + (in_row > 0), 0
-            in_row += row.count(b"</v>") - row.count(b"<v></v>") + row.count(b"</is>")
-            width = max(width, in_row)
-        if height > rows or width > columns:
-            return _OversizedSheet(name, height, width)
-    return None
+                n_rows, in_row = n_rows + (in_row > 0), 0
+            n_filled = row.count(b"</v>") - row.count(b"<v></v>") + row.count(b"</is>")
+            in_row += n_filled
+            n_columns = max(n_columns, in_row)
+            last_value = max(row.rfind(b"</v>"), row.rfind(b"</is>")) if n_filled else 0
+            if address := _ADDRESS.match(row, max(0, row.rfind(b' r="', 0, last_value))):
+                letters = max(letters, address[1], key=lambda each: (len(each), each))
+                last_row = max(last_row, int(address[2]))
+                first_row = first_row or last_row
+        last_column = reduce(lambda total, letter: 26 * total + letter - ord("A") + 1, letters, 0)
+        sheet = Sheet(name, (last_row, last_column), n_rows, n_columns)
+        if _has_too_many(sheet, limits):
+            break
+    return sheet, first_row
 
 
-def _likeliest(book: CalamineWorkbook, names: list[str], load: Callable[[str], Any]) -> Any:
-    """Return the first visible sheet that holds more than a few notes, or else the largest."""
-    shown = {each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible}
-    small = []
-    for name in [name for name in names if name in shown] or names:
-        sheet = load(name)
-        if sheet.width >= 2 and (sheet.height >= 20 or isinstance(sheet, _OversizedSheet)):
-            return sheet
-        small.append(sheet)
-    return max(small, key=lambda sheet: (sheet.width > 1, sheet.width * sheet.height))
+def _likeliest(names: list[str], load: Callable[[str], Sheet]) -> Sheet:
+    """Return the first sheet that holds a table of some length, or else the largest.
+
+    A sheet that only lists another's columns, or only holds prose, counts last.
+    """
+    codebooks: dict[str, str] = {}  # each with the name of the sheet that it describes
+    candidates = []
+    for sheet in map(load, names):
+        is_wordy = _is_mostly_words(sheet)
+        others = (load(name) for name in names if name != sheet.name and is_wordy)
+        if described := next((other for other in others if _describes(sheet, other)), None):
+            codebooks[sheet.name] = described.name
+            continue
+        is_table = sheet.n_filled_columns > 1 and not (is_wordy and _has_no_categories(sheet))
+        is_long = is_table and (sheet.n_filled_rows >= _MIN_ROWS or not sheet.rows)
+        candidates.append(((is_long, is_table, sheet.n_cells), sheet))
+        if is_long:
+            break
+    sheet = max(candidates, key=lambda each: each[0])[1] if candidates else load(names[0])
+    return sheet._replace(codebooks=[name for name in codebooks if codebooks[name] == sheet.name])
 
 
-def main() -> None:
-    """Read the request from standard input, and write the sheet to standard output."""
-    request = json.loads(sys.stdin.buffer.readline())
-    _cap_memory(request["memory"])
-    data = sys.stdin.buffer.read()
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-
-    def load(name: str) -> Any:
-        oversized = _past_limits(data, name, request["rows"], request["columns"])
-        return oversized or book.get_sheet_by_name(name)
-
-    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    wanted, name, shape, size, rows = request["sheet"], None, (0, 0), 0, []
-    if wanted is None or wanted in names:
-        sheet = _likeliest(book, names, load) if wanted is None else load(wanted)
-        name, shape = sheet.name, (sheet.height, sheet.width)
-        if 0 < sheet.height <= request["rows"] and sheet.width <= request["columns"]:
-            for row in sheet.iter_rows():
-                size += sum(len(cell) for cell in row if isinstance(cell, str))
-                rows.append(row)
-                if size > request["text"]:
-                    rows = []
-                    break
-    pickle.dump((names, name, shape, size, rows), sys.stdout.buffer)
+def _is_mostly_words(sheet: Sheet) -> bool:
+    """Return whether a sheet is small enough for a codebook, and has more words than numbers."""
+    if sheet.n_cells > _MAX_CODEBOOK_CELLS:
+        return False
+    are_words = [isinstance(cell, str) for row in sheet.rows for cell in row if cell != ""]
+    return sum(are_words) > len(are_words) / 2
 
 
-if __name__ == "__main__":
-    main()
+def _has_no_categories(sheet: Sheet) -> bool:
+    """Return whether hardly any value repeats in any column, so that none can hold classes."""
+    columns = ([cell for cell in cells if cell != ""] for cells in zip(*sheet.rows, strict=True))
+    return all(len(set(cells)) >= 0.9 * len(cells) for cells in columns)
+
+
+def _describes(sheet: Sheet, other: Sheet) -> bool:
+    """Return whether a column of `sheet` lists most of the names in a top row of `other`."""
+    filled = (row for row in other.rows if row.count("") < len(row))
+    headers = [set(_as_names(row)) for row in islice(filled, 5)]
+    for cells in zip(*sheet.rows, strict=True):
+        listed = Counter(_as_names(cells))
+        for header in headers:
+            counts = [listed[name] for name in header if name in listed]
+            # A summary's header also repeats the values of a column, but those occur many times.
+            is_list = max(counts, default=0) == 1 or other.n_cells > sheet.n_cells
+            if len(counts) > max(2, len(header) / 2) and is_list:
+                return True
+    return False
+
+
+def _as_names(cells: Sequence[Any]) -> list[str]:
+    return [cell.strip().casefold() for cell in cells if isinstance(cell, str) and cell.strip()]
