@@ -23,12 +23,17 @@ from numba.core import caching, event, serialize
 from numba.extending import register_jitable
 
 from ensviz._utils.progress import checkpoint, stage
+from ensviz._utils.quick_compiler import QuickCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # NumPy's error model skips the check for division by zero. The C wrapper is never used, and
 # leaving it out shortens compiling.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": QuickCompiler,
+}
 
 
 def inner(function: F) -> F:

@@ -5,13 +5,14 @@ import numba
 import numpy as np
 import pytest
 
+from ensviz._utils.compiled import inner, kernel
 from ensviz._utils.progress import listening
 
 KERNEL = """
 from ensviz._utils.compiled import kernel
 from sample_step import step
 
-@kernel("a sum")
+@kernel("a sum", allocates=False)
 def total(values):
     found = 0.0
     for value in values:
@@ -95,3 +96,19 @@ def test_a_full_disk_only_loses_the_cache(folder):
     assert not list(folder.rglob("*.nbc"))
     assert first_use() == (12, True)
     assert first_use() == (12, False)
+
+
+def test_kernels_that_do_and_do_not_allocate_can_share_a_function():
+    @inner
+    def last(values):
+        return values[1:][-1]
+
+    @kernel("a look", allocates=False)
+    def look(values):
+        return last(values)
+
+    @kernel("a copy")
+    def doubled(values):
+        return last(np.array([2 * each for each in values]))
+
+    assert (look(np.arange(4.0)), doubled(np.arange(4.0))) == (3, 6)
