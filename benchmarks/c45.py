@@ -1,11 +1,13 @@
 """C4.5 against Weka's J48 and scikit-learn: `python -m benchmarks.c45 PART`.
 
 PART is `agreement [FOLDER]`, where the folder holds the paper's four unbundled data sets, or
-`speed`, `threads` or `large`. The first two need Debian's `weka`.
+`speed`, `threads`, `large`, `wide` or `compile`. The first two need Debian's `weka`.
 """
 
 import multiprocessing
+import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -14,17 +16,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks import weka
 from benchmarks.growth import made_up
-from benchmarks.timing import median_seconds, report
+from benchmarks.timing import median_seconds, peak_megabytes, report
 from ensviz import C45Classifier, load_dataset
+from ensviz._utils.errors import InputError
 from ensviz.experiment import Screen, View, run
 from ensviz.figures.live import live_scene
 from ensviz.study.papers.eigcons.data import paper_data
+from ensviz.tables import Dataset
 from ensviz.tables.schema import Schema
 from ensviz.training import EnsembleSpec, make_splits, train_pool
 from ensviz.training.c45.builder import compile_all
@@ -113,6 +118,41 @@ def large() -> None:
     report("Peak memory", peak, "MB", at_most=1500)
 
 
+def wide() -> None:
+    """Three columns of 2,000 categories, 100 classes and 10% missing, on the main screen."""
+    rng = np.random.default_rng(0)
+    cells = pd.DataFrame(rng.integers(2000, size=(20_000, 3)), columns=[*"abc"]).map("v{}".format)
+    y = [f"class {each}" for each in rng.integers(100, size=len(cells))]
+    X = cells.mask(rng.random(cells.shape) < 0.1).astype("category")
+    data, start = Dataset("wide", X, pd.Series(y, name="y")), time.process_time()
+    with peak_megabytes() as peak:
+        try:
+            Screen.run(View.of(learner="c45"), data)
+        except InputError as error:
+            print(error)
+    report("Until the result or the refusal", time.process_time() - start, "s", at_most=5)
+    report("Rise in memory", peak(), "MB", at_most=300)
+
+
+def compile_seconds(is_quick: bool) -> float:
+    """Processor time to compile C4.5 in a new process with an empty cache."""
+    program = (
+        f"import time, ensviz._utils.quick_compiler as q; q._IS_POSSIBLE &= {is_quick}\n"
+        "from ensviz.training.c45.builder import compile_all\n"
+        "start = time.process_time(); compile_all(); print(time.process_time() - start)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        env = {**os.environ, "NUMBA_CACHE_DIR": cache}
+        return float(subprocess.check_output([sys.executable, "-c", program], env=env))
+
+
+def compiling() -> None:
+    ours, usual = np.min([[*map(compile_seconds, (True, False))] for _ in range(3)], axis=0)
+    report("Compiling", ours, "s")
+    report("The same in numba's usual way", usual, "s")
+    report("Quicker by", usual / ours, "times", at_least=2)
+
+
 def main(part: str = "", files: str | None = None) -> None:
     threadpool_limits(1)
     compile_all()
@@ -124,6 +164,8 @@ def main(part: str = "", files: str | None = None) -> None:
             "speed": lambda: speed(Path(folder)),
             "threads": threads,
             "large": large,
+            "wide": wide,
+            "compile": compiling,
         }
         parts.get(part, lambda: sys.exit(__doc__))()
 

@@ -98,9 +98,15 @@ class Walker:
             if not len(waiting):
                 yield tree.value, stops
                 continue
-            shares = self._spread(X[waiting], stops[waiting], root, tree.n_nodes)
+            # Two very wide splits spread a row over much of the tree, so fewer are taken at a time.
+            reach = min(tree.n_nodes, int(tree.n_children.max()) ** 2)
+            blocks = (waiting[rows] for rows in row_blocks(len(waiting), reach))
+            means = [
+                self._spread(X[rows], stops[rows], root, tree.n_nodes) @ tree.value
+                for rows in blocks
+            ]
             stops[waiting] = tree.n_nodes + np.arange(len(waiting))
-            yield np.concatenate([tree.value, _with_exact_ties(shares @ tree.value)]), stops
+            yield np.concatenate([tree.value, *map(_with_exact_ties, means)]), stops
 
     def leaf_shares(self, X: Any) -> Iterator[Any]:
         """For each tree, yield the sparse (rows, nodes) share of each row at each leaf."""

@@ -16,6 +16,7 @@ from ensviz._utils.errors import InputError
 from ensviz._utils.progress import checkpoint
 from ensviz.model.ensemble import Ensemble, Member
 from ensviz.model.probabilities import Probabilities
+from ensviz.model.tree import Tree
 from ensviz.tables.dataset import Dataset
 from ensviz.training.adaboost import RESTART_NOTE, AdaBoostState
 from ensviz.training.cost import member_seconds
@@ -26,6 +27,7 @@ from ensviz.training.trainer import Trainer
 # A faster member spends its time in Python, where threads only contend for the GIL.
 _THREADS_FROM_SECONDS = 0.002
 _BATCH_SECONDS = 0.1
+_BATCH_BYTES = 30_000_000  # a tree with very many branches is quick to grow, but large
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +140,14 @@ def _train_batch(
     trainer: Trainer, booster: AdaBoostState | None, soft: bool, indices: range
 ) -> Pool:
     """Train a few members and predict with them together, which is faster for trees."""
-    batch = trainer.combine([trainer.fit(index, booster) for index in indices])
-    return outputs_of(batch, trainer.all_rows, soft)
+    parts, members, held = [], [], 0
+    for index in indices:
+        members.append(member := trainer.fit(index, booster))
+        held += member.value.nbytes if isinstance(member, Tree) else 0
+        if held > _BATCH_BYTES or index == indices[-1]:
+            parts.append(outputs_of(trainer.combine(members), trainer.all_rows, soft))
+            members, held = [], 0
+    return parts[0] if len(parts) == 1 else Pool.joined(parts)
 
 
 def outputs_of(ensemble: Ensemble, X: Any, soft: bool) -> Pool:

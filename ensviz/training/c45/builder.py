@@ -6,11 +6,24 @@ from statistics import NormalDist
 import numpy as np
 
 from ensviz._utils.arrays import Floats, Ints
+from ensviz._utils.errors import InputError
+from ensviz._utils.progress import checkpoint
 from ensviz.model.tree import Tree
 from ensviz.training.c45.finish import finish
 from ensviz.training.c45.grow import grow
 from ensviz.training.c45.prune import prune
-from ensviz.training.c45.workspace import WORKSPACE_FULL, Workspace, prepare
+from ensviz.training.c45.workspace import (
+    MAX_COUNTED_VALUES,
+    TOO_SLOW,
+    Workspace,
+    prepare,
+    usual_nodes,
+)
+
+# Every split on a nominal column has a node for each category, and each node has a weight for each
+# class, so a small table can need gigabytes. These limits and the workspace's refuse such a tree.
+_SPARE_STEPS, _SPARE_STEPS_PER_CELL = 300_000_000, 200  # the first takes about half a second
+_MAX_SHARES = 2_500_000  # nodes times classes, in a pruned tree that has more than the usual nodes
 
 
 class Builder:
@@ -37,7 +50,10 @@ class Builder:
         self._idle: list[Workspace] = []
 
     def build(self, weights: Floats | None = None, features: Ints | None = None) -> Tree:
-        """Return the pruned tree for these row `weights`, splitting only on `features`."""
+        """Return the pruned tree for these row `weights`, splitting only on `features`.
+
+        Raise InputError if it would take far more time or memory than the table's size suggests.
+        """
         n_features, n_rows = self._table.values.shape
         weights = np.ones(n_rows) if weights is None else np.array(weights, dtype=np.float64)
         # C4.5 treats a weight as a count of rows, so scale up boosting's weights, which sum to 1.
@@ -47,8 +63,11 @@ class Builder:
             space = self._idle.pop()
         except IndexError:
             space = Workspace(self._table)
-        while (n_nodes := self._grow_and_prune(weights, columns, space)) == WORKSPACE_FULL:
-            space = Workspace(self._table, 2 * space.capacity)
+        while (n_nodes := self._grow_and_prune(weights, columns, space)) < 0:
+            if n_nodes == TOO_SLOW or not space.enlarge(n_nodes):
+                raise self._refusal("too long" if n_nodes == TOO_SLOW else "too much memory")
+        if n_nodes > max(usual_nodes(self._table), _MAX_SHARES // self._table.n_classes):
+            raise self._refusal("too much memory")
         first_child, n_children, feature = np.empty((3, n_nodes), np.int32)
         threshold, missing, rows = np.empty((3, n_nodes))
         proba = np.empty((n_nodes, self._table.n_classes))
@@ -65,13 +84,26 @@ class Builder:
         )
 
     def _grow_and_prune(self, weights: Floats, columns: Ints, space: Workspace) -> int:
+        checkpoint()
         table, work = self._table, space.work
         scratch = space.entries, space.whole, space.fractional, space.candidates
-        n_nodes = grow(table, weights, columns, self._min_leaf, work, *scratch)
-        return (
-            n_nodes
-            if n_nodes == WORKSPACE_FULL
-            else prune(table, weights, work, n_nodes, *self._confidence)
+        steps = _SPARE_STEPS + _SPARE_STEPS_PER_CELL * table.values.size
+        n_nodes = grow(table, weights, columns, self._min_leaf, work, *scratch, steps)
+        return n_nodes if n_nodes < 0 else prune(table, weights, work, n_nodes, *self._confidence)
+
+    def _refusal(self, cost: str) -> InputError:
+        table = self._table
+        said = f"A C4.5 tree would take {cost} on this table."
+        missing = "a row with a missing value goes down every branch"
+        if (widest := int(table.categories.max())) <= MAX_COUNTED_VALUES:
+            return InputError(
+                f"{said} In C4.5, {missing}. Leave out the columns with the most missing values, "
+                "or use another base learner."
+            )
+        return InputError(
+            f"{said} It has {table.n_classes:,} classes and a column with {widest:,} categories. "
+            f"C4.5 gives each category a branch, and {missing}. Leave out such columns, merge "
+            "their rare categories, or use another base learner."
         )
 
 

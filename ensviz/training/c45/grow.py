@@ -5,7 +5,17 @@ import numpy as np
 from ensviz._utils.compiled import inner, kernel
 from ensviz.training.c45.partition import send_down, start_at_root, weight_and_errors
 from ensviz.training.c45.split_candidates import score_splits
-from ensviz.training.c45.workspace import TOLERANCE, WORKSPACE_FULL, Array, Table, Tally, Work
+from ensviz.training.c45.workspace import (
+    MAX_COUNTED_VALUES,
+    NODES_FULL,
+    ROWS_FULL,
+    TOLERANCE,
+    TOO_SLOW,
+    Array,
+    Table,
+    Tally,
+    Work,
+)
 
 _FLOAT32_STEP = 2.0**-23
 
@@ -13,9 +23,12 @@ _FLOAT32_STEP = 2.0**-23
 @kernel("C4.5", allocates=False)
 def grow(
     table: Table, weights: Array, features: Array, min_leaf: float, work: Work, entries: Array,
-    whole: Tally, fractional: Tally, candidates: Array,
+    whole: Tally, fractional: Tally, candidates: Array, spare_steps: int,
 ) -> int:  # fmt: skip
-    """Grow a tree in `work` on `features`, and return its number of nodes or WORKSPACE_FULL.
+    """Grow a tree in `work` on `features`, and return its number of nodes.
+
+    The result is NODES_FULL or ROWS_FULL if `work` is too small. It is TOO_SLOW if scoring takes
+    `spare_steps` more steps than it could with at most MAX_COUNTED_VALUES categories a column.
 
     Growth is depth first. So the current node owns the last rows in use in `work.rows`, and its
     children may overwrite them.
@@ -30,13 +43,14 @@ def grow(
     nodes[0].n_children = stack[0] = 0
     n_nodes, n_waiting = 1, 1 if _may_split(counts, 0, min_leaf) else 0
 
-    while n_waiting:
+    while n_waiting and spare_steps >= 0:
         n_waiting -= 1
         node_id = stack[n_waiting]
         node = nodes[node_id]
         own = rows[node.start : node.end]
         W = weight_and_errors(counts, node_id)[0]
         totals, start = counts[node_id], node.start
+        spare_steps -= _extra_steps(totals, len(table.slot_values), len(own) * len(table.values))
         if len(table.f) > W and _all_whole(own):
             whole_W = np.int64(W)
             score_splits(
@@ -61,17 +75,17 @@ def grow(
             node.threshold = _threshold(table.entries[column], weights, low, high)
         n_nodes += node.n_children
         if n_nodes > len(nodes):
-            return WORKSPACE_FULL
+            return NODES_FULL
         end = send_down(table.values, nodes, rows, work.branch, counts, node_id, False)
-        if end == WORKSPACE_FULL or end >= entries.shape[1]:
-            return WORKSPACE_FULL
+        if end == ROWS_FULL or end >= entries.shape[1]:
+            return ROWS_FULL
         before = n_waiting
         for child in range(node.first_child, n_nodes):
             nodes[child].n_children, stack[n_waiting] = 0, child
             n_waiting += _may_split(counts, child, min_leaf)
         if n_waiting > before:
             _partition_sorted(entries, n_sorted, work.branch, nodes, node_id)
-    return n_nodes
+    return TOO_SLOW if n_waiting else n_nodes
 
 
 @inner
@@ -79,6 +93,15 @@ def _may_split(counts: Array, node_id: int, min_leaf: float) -> bool:
     """Return whether a node is impure, and heavy enough to fill two leaves."""
     weight, errors = weight_and_errors(counts, node_id)
     return weight >= 2 * min_leaf - TOLERANCE and errors > TOLERANCE
+
+
+@inner
+def _extra_steps(totals: Array, n_slots: int, n_cells: int) -> int:
+    """Count a node's (class, slot) pairs beyond those that ordinary columns could give it."""
+    extra = -(MAX_COUNTED_VALUES + 1) * n_cells
+    for label in range(len(totals)):
+        extra += n_slots * (totals[label] > 0)
+    return extra if extra > 0 else 0
 
 
 @inner

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensviz._utils.compiled import inner
-from ensviz.training.c45.workspace import TOLERANCE, WORKSPACE_FULL, Array, Table, Work
+from ensviz.training.c45.workspace import ROWS_FULL, TOLERANCE, Array, Table, Work
 
 
 @inner
@@ -37,7 +37,7 @@ def send_down(
 ) -> int:
     """Assign a node's rows and class `counts` to its children.
 
-    Return the index at which the children's rows end, or WORKSPACE_FULL. Their rows overwrite the
+    Return the index at which the children's rows end, or ROWS_FULL. Their rows overwrite the
     node's, unless `keep` is set and a missing value sent some row to several children.
     """
     node = nodes[node_id]
@@ -46,7 +46,7 @@ def send_down(
     n_missing = _count_known(values[node.feature], node.threshold, own, children, below, branch)
     end = _allocate(children, n_missing, node.free)
     if end > len(rows):
-        return WORKSPACE_FULL
+        return ROWS_FULL
     _copy_to_children(own, rows, children, below, branch)
 
     node.shared = n_missing > 0

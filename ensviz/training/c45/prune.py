@@ -6,7 +6,7 @@ import numpy as np
 
 from ensviz._utils.compiled import inner, kernel
 from ensviz.training.c45.partition import send_down, start_at_root, weight_and_errors
-from ensviz.training.c45.workspace import TOLERANCE, WORKSPACE_FULL, Array, Table, Work
+from ensviz.training.c45.workspace import ROWS_FULL, TOLERANCE, Array, Table, Work
 
 # A simpler tree is preferred unless it is estimated to make this many more errors.
 _SLACK = 0.1 + TOLERANCE
@@ -17,7 +17,7 @@ _UNKNOWN = -2.0
 def prune(
     table: Table, weights: Array, work: Work, n_nodes: int, confidence: float, z: float
 ) -> int:
-    """Prune the grown tree, and return the number of nodes left or WORKSPACE_FULL.
+    """Prune the grown tree, and return the number of nodes left or ROWS_FULL.
 
     The remaining nodes are listed breadth first in `work.stack`. `z` is the normal quantile of 1 -
     `confidence`.
@@ -33,9 +33,9 @@ def prune(
             node.mark = True
             if (
                 send_down(table.values, nodes, work.rows, work.branch, counts, node_id, True)
-                == WORKSPACE_FULL
+                == ROWS_FULL
             ):
-                return WORKSPACE_FULL
+                return ROWS_FULL
             depth = _push_children(nodes, node_id, stack, depth)
             continue
 
@@ -53,8 +53,8 @@ def prune(
             raised = _raise_by_recounting(
                 table.values, work, node_id, heaviest, depth, confidence, z
             )
-        if raised == WORKSPACE_FULL:
-            return WORKSPACE_FULL
+        if raised == ROWS_FULL:
+            return ROWS_FULL
 
         if leaf <= min(subtree, raised) + _SLACK:
             node.n_children, node.errors, node.shared = 0, leaf, False
@@ -133,7 +133,7 @@ def _raise_by_recounting(
             errors += _estimated_errors(counts, below, confidence, z)
             continue
         if send_down(values, nodes, work.rows, work.branch, counts, below, True) < 0:
-            return WORKSPACE_FULL
+            return ROWS_FULL
         depth = _push_children(nodes, below, stack, depth)
     return errors
 

@@ -9,10 +9,14 @@ Array = NDArray[Any]
 
 # All comparisons allow this tolerance.
 TOLERANCE = 1e-6
-# A kernel returns this if its workspace is too small, and the builder retries with a larger one.
-WORKSPACE_FULL = -1
+# A kernel returns one of these if it runs out of room, and the builder retries with more.
+ROWS_FULL, NODES_FULL = -1, -2
+# Growing returns this once it has spent too long on columns with very many categories.
+TOO_SLOW = -3
 # A numeric column with at most this many values is quicker to count by value than to keep sorted.
-_MAX_COUNTED_VALUES = 32
+MAX_COUNTED_VALUES = 32
+# A workspace may grow by this much. The second term lets its room for rows grow 16 times over.
+_SPARE_BYTES, _SPARE_BYTES_PER_CELL = 250_000_000, 250
 
 ENTRY = np.dtype([("row", "u4"), ("value", "f4")], align=True)  # of a sorted column
 ROW = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")], align=True)  # at a node
@@ -108,7 +112,7 @@ def prepare(X: Array, y: Array, categories: Array, n_classes: int, n_declared: i
             known = ascending[: np.searchsorted(ascending, np.float32("nan"))]
             distinct = np.append(known[:1], known[1:][known[1:] > known[:-1]])
         width = 0
-        if categories[column] or len(distinct) <= _MAX_COUNTED_VALUES:
+        if categories[column] or len(distinct) <= MAX_COUNTED_VALUES:
             slots.append(first_slot[-1] + np.searchsorted(distinct, cells))  # NaN sorts last
             slot_values += [*distinct.tolist(), np.nan]
             width = len(distinct) + 1
@@ -129,22 +133,18 @@ def prepare(X: Array, y: Array, categories: Array, n_classes: int, n_declared: i
 
 
 class Workspace:
-    """Hold the arrays that one thread needs to build trees. `capacity` scales their size."""
+    """Hold the arrays that one thread needs to build trees."""
 
-    def __init__(self, table: Table, capacity: int = 1) -> None:
+    def __init__(self, table: Table) -> None:
         (n_features, n_rows), n_classes = table.values.shape, table.n_classes
-        n_nodes, n_slots = (
-            capacity * (2 * n_rows + int(table.categories.max())),
-            len(table.slot_values),
-        )
+        n_nodes, n_slots = usual_nodes(table), len(table.slot_values)
         n_sorted = int((np.diff(table.first_slot) == 0).sum())
-        self.capacity = capacity
         self.work = Work(
             np.empty(n_nodes, NODE),
             np.empty((n_nodes, n_classes)),
             np.empty((n_nodes, n_classes)),
             np.empty(n_nodes, np.int64),
-            np.empty(4 * capacity * n_rows, ROW),
+            np.empty(4 * n_rows, ROW),
             np.empty(n_rows, np.uint32),
         )
         self.whole, self.fractional = (
@@ -157,10 +157,34 @@ class Workspace:
                 np.empty(n_classes),
                 np.empty((n_classes, n_slots), kind),
                 np.empty(n_slots, kind),
-                np.empty(_MAX_COUNTED_VALUES, np.uint32),
+                np.empty(MAX_COUNTED_VALUES, np.uint32),
             )
             for kind in (np.int32, np.float64)
         )
         self.candidates = np.empty(n_features, SPLIT_CANDIDATE)
         # Each sorted column at the nodes yet to grow, and one more as scratch.
-        self.entries = np.empty((n_sorted + 1, 2 * capacity * n_rows + 1), ENTRY)
+        self.entries = np.empty((n_sorted + 1, 2 * n_rows + 1), ENTRY)
+        self._spare_bytes = _SPARE_BYTES + _SPARE_BYTES_PER_CELL * table.values.size
+
+    def enlarge(self, shortage: int) -> bool:
+        """Double the room for rows or for nodes, or return False if that takes too much memory."""
+        names = ["rows"] if shortage == ROWS_FULL else ["nodes", "counts", "trial_counts", "stack"]
+        arrays = {name: getattr(self.work, name) for name in names}
+        added = sum(each.nbytes for each in arrays.values())
+        added += self.entries.nbytes * (shortage == ROWS_FULL)
+        if added > self._spare_bytes:
+            return False
+        self._spare_bytes -= added
+        self.work = self.work._replace(**{name: _doubled(each, 0) for name, each in arrays.items()})
+        if shortage == ROWS_FULL:
+            self.entries = _doubled(self.entries, 1)
+        return True
+
+
+def usual_nodes(table: Table) -> int:
+    """Return a number of nodes that only a tree with many empty branches can exceed."""
+    return 2 * len(table.labels) + int(table.categories.max())
+
+
+def _doubled(array: Array, axis: int) -> Array:
+    return np.empty([size * (1 + (i == axis)) for i, size in enumerate(array.shape)], array.dtype)

@@ -105,5 +105,8 @@ def test_a_tree_that_outgrows_its_workspace_is_the_same():
     X[rng.random(X.shape) < 0.6] = np.nan
     builder = Builder(X, y, [12] * 3, 2, min_leaf=0.1)
     tree = builder.build()
-    assert builder._idle[0].capacity > 1
+    assert (
+        len(builder._idle[0].work.nodes) > 2 * 120 + 12
+        and len(builder._idle[0].work.rows) > 4 * 120
+    )
     assert_same(tree, literal_tree(X, y, [12] * 3, 2, np.ones(120), min_leaf=0.1), X)

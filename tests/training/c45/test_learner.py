@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import ensviz
+from ensviz._utils.errors import InputError
 from ensviz.figures.tree import tree_panel
 from ensviz.formats import saved as storage
 from ensviz.model.prediction import predict_values
@@ -42,3 +44,38 @@ def test_the_picture_names_the_branches_of_a_nominal_split():
     below = sorted((box.x, box.text.split("<br>")[0]) for box in boxes if box.y == 1)
     assert [text for _, text in below] == [f"<b>{name}</b>" for name in column.categories]
     assert max(box.x for box in boxes) < 12
+
+
+def wide_table(missing, is_learnable):
+    """Three columns of 2,000 categories, and 100 classes."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(2000, size=(6000, 3))
+    y = codes[:, 0] % 100 if is_learnable else rng.integers(100, size=6000)
+    codes[rng.random(codes.shape) < missing] = -1
+    columns = (pd.Categorical.from_codes(each, pd.RangeIndex(2000)) for each in codes.T)
+    return pd.DataFrame(dict(zip("abc", columns, strict=True))), y
+
+
+@pytest.mark.parametrize(("weight", "cost"), [(1, "too long"), (3, "too much memory")])
+def test_a_tree_that_would_exhaust_the_machine_is_refused_with_its_cause(weight, cost):
+    X, y = wide_table(0.1, is_learnable=weight == 1)
+    with pytest.raises(InputError, match=f"{cost}.*100 classes and a column with 2,000 categories"):
+        ensviz.C45Classifier().fit(X, y, sample_weight=np.full(len(y), weight))
+
+
+def test_a_wide_tree_spreads_many_rows_with_missing_values_as_it_does_one():
+    X, y = wide_table(0, is_learnable=True)
+    model = ensviz.C45Classifier().fit(X, y)
+    assert model.score(X, y) == 1
+    holed = X[:2500].assign(a=X["a"].where(X.index % 2 == 1))
+    shares = model.predict_proba(holed)
+    assert np.allclose(shares[::2], np.bincount(y) / len(y))
+    assert np.array_equal(shares[1::2].argmax(axis=1), y[1:2500:2])
+
+
+def test_large_trees_are_dropped_in_smaller_batches_with_the_same_votes(monkeypatch):
+    whole = train_pool(AUTOS, ROWS, EnsembleSpec(learner="c45"), 9, 0, soft=True)
+    monkeypatch.setattr("ensviz.training.pool._BATCH_BYTES", 5000)
+    pieces = train_pool(AUTOS, ROWS, EnsembleSpec(learner="c45"), 9, 0, soft=True)
+    assert np.array_equal(pieces.probabilities.dense(), whole.probabilities.dense())
+    assert np.array_equal(pieces.votes, whole.votes)
