@@ -42,6 +42,7 @@ def test_a_student_walks_through_every_lesson_on_a_projector(page):
         guess = lesson.answers[0]
         page.get_by_role("button", name=question.answers[guess], exact=True).click()
         wait_for_lesson(page, lesson, revealed=True)
+        expect(page.get_by_role("button", name="Start again")).to_be_in_viewport(ratio=1)
         expect(page.locator(".said")).to_be_visible(visible=not lesson.answer_waits)
         expect(page.locator(".ev-headline")).to_have_text(
             headlines[lesson.values.index(lesson.start)]

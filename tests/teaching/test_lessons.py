@@ -3,12 +3,15 @@ import re
 from dataclasses import replace
 from itertools import chain, combinations
 from math import comb
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from scipy.stats import binom
 from sklearn.metrics import cohen_kappa_score
 
+from ensviz.dashboard.pages import lessons as page
+from ensviz.dashboard.viewer import Event
 from ensviz.experiment import View
 from ensviz.experiment.optimum import optimum_table
 from ensviz.experiment.viewing.summary import headline
@@ -307,3 +310,12 @@ def test_a_broken_value_falls_back_alone_and_with_a_note(name, text):
 def test_an_unknown_lesson_opens_the_first():
     place, (note,) = LessonView.from_query({"lesson": "8"})
     assert place == LessonView.start() and "lesson=8" in note
+
+
+def test_a_late_slider_event_from_the_lesson_before_moves_nothing(monkeypatch):
+    state = Mock(view=LessonView.start("ratio"))
+    monkeypatch.setattr(page, "_page", state)
+    page._on_event("voting", Event(7))
+    state.change.assert_not_called()
+    page._on_event("ratio", Event(7))
+    state.change.assert_called_once_with(at=7, option="eigcons")

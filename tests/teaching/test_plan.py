@@ -1,6 +1,7 @@
 """docs/teaching.md's plan, the views that `--warm` computes, and the pages all agree."""
 
 import re
+import time
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,6 +16,7 @@ from ensviz.teaching.lessons import LESSONS, markup
 from ensviz.teaching.lessons.view import LessonView
 from ensviz.teaching.plan import PLAN_LINKS
 from ensviz.teaching.playground.view import PlaygroundView
+from tests.browser.harness import serving
 
 DOCS = Path(__file__).parents[2] / "docs"
 DOC = (DOCS / "teaching.md").read_text("utf-8")
@@ -89,3 +91,11 @@ def test_a_page_computes_nothing_for_a_link_that_was_warmed(part, monkeypatch):
     page.run()
     assert not page.exception and page.get("bidi_component")
     assert stored == []
+
+
+def test_the_flag_starts_the_warming():
+    with serving("--warm") as running:
+        deadline = time.monotonic() + 120
+        while f"Warming the {len(PLAN_LINKS)} views" not in running.output():
+            assert time.monotonic() < deadline, running.output()
+            time.sleep(0.2)

@@ -79,16 +79,19 @@ class Ratio(Lesson):
             self._answers("It rises", "It hardly moves", "It falls"),
             "level" if abs(points) <= _LEVEL else "falls" if points > 0 else "rises",
             f"The [test error] is {full:.1%} with all 100 trees, and {pruned:.1%} with "
-            f"{self.start}.",
+            f"{self.start} trees.",
         )
 
     def notes(self, value: int) -> list[str]:
         fixed, broken = self.changed[:, value - 1].tolist()
         best = min(self.values, key=self.error)
+        turned = (
+            f"**Pruning turns some votes.** Over 6 [splits|split], keeping {value} of 100 trees "
+            f"mends {counted(fixed, 'test answer')} and spoils {broken}."
+        )
         return [
             self._moral(value),
-            f"**Pruning turns some votes.** Over 6 [splits|split], keeping {value} of 100 trees "
-            f"mends {counted(fixed, 'test answer')} and spoils {broken}.",
+            turned if value < self.values[-1] else "**Keeping every tree** changes no test answer.",
             f"**The test error is lowest with {counted(best, 'tree')},** but [test rows] must not "
             "choose. Fix the [pruning ratio] beforehand, or from the [pruning rows].",
         ]

@@ -125,8 +125,8 @@ class Relaxation(Lesson):
         return [
             f"**Exact search does not scale.** At a billion sets a second, trying every 30 of 100 "
             f"trees would take {years / 1e6:,.0f} million years.",
-            f"**Relax, then round.** {self._label} lets a tree be partly kept, then keeps the top "
-            f"{value}. That finds {shared} of the best set's {value} trees.",
+            f"**Relax, then round.** The {value} trees with the highest scores include {shared} of "
+            f"the best set's {value}.",
             f"**A [relaxation] gives a [lower bound].** The objective of {value} trees is at least "
             f"{solution.bounds['eigcons']:.2f} by [EigCons], and {solution.bounds['sdp']:.2f} by "
             f"the slower [SDP], while the best set has {solution.best:.2f}.",
@@ -156,8 +156,8 @@ class Relaxation(Lesson):
                 "Keep", self.values, [f"{k} of {_MEMBERS} trees" for k in self.values], False, 0.5
             ),
             [
-                f"Of the {comb(_MEMBERS, k):,} sets of {k} trees, {self._label}'s is "
-                + ("the best" if each.rank == 1 else f"number {each.rank:,} from the best")
+                f"Of the {comb(_MEMBERS, k):,} sets of {k} trees, {self._label}'s "
+                + ("is the best" if each.rank == 1 else f"ranks number {each.rank:,}")
                 for k, each in self.solutions.items()
             ],
             [Readout(name, colour, [f"{x:.2f}" for x in row]) for name, colour, row in numbers],

@@ -162,8 +162,8 @@ class Shipping(Lesson):
             f"trees, and {retrained:.3f} for a [retrained|retraining] forest of that size.",
             f"**Stopping early is free.** The Brier score is {first:.3f} for the first {value} "
             f"trees, and {chosen:.3f} for EigCons's {value}.",
-            f"**[Hard votes|hard vote] are coarse.** With {value} trees, they give probabilities "
-            f"in steps of {1 / value:.0%}, and a Brier score of {hard:.3f}.",
+            f"**[Hard votes|hard vote] are coarse.** With them, the first {value} trees have a "
+            f"Brier score of {hard:.3f}.",
         ]
 
     def teaser(self) -> Scene:
@@ -236,5 +236,5 @@ class Shipping(Lesson):
             {"data.0.y": hard.true_class_proba(k), "data.1.y": refit.true_class_proba(k)}
             for k in self.values
         ]
-        caption = "A dot is a test row of split 1. Hard votes fall in stripes."
+        caption = "Split 1's test rows. Hard votes fall in stripes."
         return Panel("given", figure, "Probability of the true class", caption, 6, 0.94, frames)

@@ -91,7 +91,7 @@ class Weights(Lesson):
             f"If {label} may use all 100 trees, how many get a weight above 0?",
             self._answers("All of them", "Most of them", "Half or fewer"),
             "all" if kept == _MEMBERS else "most" if kept > _MEMBERS / 2 else "few",
-            f"With 100 trees allowed, {label} gives a weight to {kept}.",
+            f"With 100 trees allowed, {label} gives a weight to {kept} trees.",
         )
 
     def notes(self, value: int) -> list[str]:
@@ -99,11 +99,9 @@ class Weights(Lesson):
         kept, weights = len(selection), selection.weights
         uses = f"With {value} trees allowed, {self.menu.options[self.option]} gives a weight to"
         if kept < value:
-            size = (
-                f"**The fit is [sparse].** {uses} only {kept}, as no other would improve the fit."
-            )
+            size = f"**The fit is [sparse].** {uses} only {kept} trees, as no other would help."
         else:
-            size = f"**The limit sets the size.** {uses} {kept}."
+            size = f"**The limit sets the size.** {uses} {kept} trees."
         if kept == 2:
             return [size, "**Two trees make only one pair,** so that pair wins all the [spins]."]
         if selection.equal_weights:
