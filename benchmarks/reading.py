@@ -51,6 +51,18 @@ def repeated_labels() -> bytes:
     return file.getvalue()
 
 
+def understated_footer() -> bytes:
+    """One cell of 400 MB, in a file whose footer says that it unpacks to 100 bytes."""
+    file, table = io.BytesIO(), pa.table({"class": ["a" * 400_000_000]})
+    pq.write_table(table, file, compression="brotli", compression_level=5, write_statistics=False)
+    size = pq.ParquetFile(file).metadata.row_group(0).total_byte_size
+    true, false = (  # as the footer writes a number, in five bytes
+        bytes((2 * number >> 7 * at) & 127 | 128 * (at < 4) for at in range(5))
+        for number in (size, 100)
+    )
+    return file.getvalue().replace(true, false)
+
+
 def large_sheet(rows: int, columns: int) -> bytes:
     """A workbook with the same number in every cell."""
     small, large = io.BytesIO(), io.BytesIO()
@@ -89,6 +101,7 @@ def main() -> None:
         "10 million rows": b"x,class\n" + b"1,a\n2,b\n" * 5_000_000,
         "100,000 columns": (b"1," * 100_000 + b"a\n") * 100,
         "17 GB of labels in a Parquet file of 1 kB": repeated_labels(),
+        "400 MB in a Parquet file that declares 100 bytes": understated_footer(),
         "a workbook of a million rows by 28": large_sheet(1_000_000, 28),
         "a workbook of 10,000 rows by 2,900": large_sheet(10_000, 2_900),
         "380 million cells of sparse ARFF": b"@relation r\n"

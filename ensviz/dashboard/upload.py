@@ -121,8 +121,7 @@ def controls() -> None:
         # below it. The message comes first, so that on a phone it is right under the uploader.
         problem = st.container()
         st.markdown(f"**How to read {for_markdown(reading.name)}**")
-        choices = st.container(horizontal=True, vertical_alignment="bottom")
-        listing = st.container()
+        choices, listing = st.container(horizontal=True), st.container()
         with choices:
             _main_choices(reading)
         with problem:
@@ -209,6 +208,18 @@ def _main_choices(reading: Reading) -> None:
             width=170,
             **_bound("probability_of", options.probability_of),
         )
+    with st.container(horizontal=True, vertical_alignment="bottom", width="content"):
+        _group(reading, names)
+    target = raw.find(reading.target) if reading.target else None
+    measured = target is not None and target.kind == "numeric" and not options.votes
+    binary = reading.dataset is not None and len(reading.dataset.classes) == 2
+    if options.cut or (measured and not binary):
+        most = raw.limits.classes
+        cut = _bound("cut", options.cut)
+        st.number_input(CONTROLS["cut"], 2, most, None, placeholder="No", width=160, **cut)
+
+
+def _group(reading: Reading, names: list[str]) -> None:
     st.selectbox(
         CONTROLS["group"],
         [name for name in names if name != reading.target],
@@ -217,7 +228,7 @@ def _main_choices(reading: Reading) -> None:
         help="Rows that share this column's value, such as one patient's, stay in one part of "
         "every split. The column is not used as a feature.",
         width=200,
-        **_bound("group", options.group),
+        **_bound("group", reading.options.group),
     )
     if (suggested := reading.suggested_group) is not None:
         st.button(
@@ -227,13 +238,6 @@ def _main_choices(reading: Reading) -> None:
             on_click=_change,
             kwargs={"group": suggested},
         )
-    target = raw.find(reading.target) if reading.target else None
-    measured = target is not None and target.kind == "numeric" and not options.votes
-    binary = reading.dataset is not None and len(reading.dataset.classes) == 2
-    if options.cut or (measured and not binary):
-        most = raw.limits.classes
-        cut = _bound("cut", options.cut)
-        st.number_input(CONTROLS["cut"], 2, most, None, placeholder="No", width=160, **cut)
 
 
 def _columns(reading: Reading, raw: RawTable) -> None:

@@ -24,7 +24,8 @@ IDENTIFIER = "identifying the row"  # the value of `RawColumn.left_out` for an i
 _MAX_CODES = 20
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|row|key|uuid|no|nr|serial)$|^id[\W_]|^(row|record|case|sample|"
-    r"instance)[\W_]?(id|num|number|name)s?$|^#$)|[a-z](Id|ID)$"
+    r"instance)[\W_]?(id|num|number|name)s?$|^#$|"
+    r"^(respondent|response|participant|patient|subject|student|customer|user)id$)|[a-z](Id|ID)$"
 )
 
 

@@ -145,13 +145,18 @@ class Dataset:
         return stored == digest.hexdigest()[:32]
 
 
+def date_columns(X: pd.DataFrame) -> set[str]:
+    """Return the names of the features that hold dates, as days since 1970."""
+    return set(X.attrs.get("ensviz", {}).get("dates", ())) & set(X.columns)
+
+
 def with_dates(X: pd.DataFrame) -> pd.DataFrame:
     """Return features for people to read, with dates in place of the days since 1970.
 
     A column shows times of day only if it has any.
     """
     shown = X.copy()
-    for name in set(X.attrs.get("ensviz", {}).get("dates", ())) & set(X.columns):
+    for name in date_columns(X):
         times = pd.to_datetime(X[name], unit="D").dt.round("s")
         shown[name] = times if (X[name] % 1 > 0).any() else times.dt.date
     return shown

@@ -70,6 +70,7 @@ def test_a_counter_is_left_out_or_warned_of():
     labels = np.repeat(["a", "b", "a", "c"], 75)
     assert list(read(rows("a,customerid,class", NOISE, range(1001, 1301), labels)).X) == ["a"]
     ticket = np.cumsum(RNG.integers(1, 9, 300))
+    assert list(read(rows("a,RESPONDENTID,class", NOISE, ticket, labels)).X) == ["a"]
     assert noted(read(rows("a,ticket,class", NOISE, ticket, labels)), "in order of", "'ticket'")
     assert read(rows("a,paid,class", NOISE, ticket, YES)).notes == ()
 

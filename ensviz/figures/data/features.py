@@ -16,9 +16,11 @@ from ensviz.figures.data.counts import class_colour
 from ensviz.figures.scene import Panel
 from ensviz.figures.style import BETTER, CLASS_COLOURS, LEGEND_ON_TOP, faded, figure, message
 from ensviz.tables import Dataset
+from ensviz.tables.dataset import date_columns
 
 _ROWS_TO_RANK = 2_000
 _MAX_BINS, _MAX_CATEGORIES = 20, 12
+_DAY_MS = 86_400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Bins:
     centres: Floats | None  # the ranges' midpoints, or None if the bins are single values
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> Self:
+    def of(cls, column: "pd.Series[Any]", is_date: bool = False) -> Self:
         """Bin a column: by value if it is categorical or has few values, and otherwise by range."""
         values = column.array
         if isinstance(values, pd.Categorical):
@@ -40,10 +42,10 @@ class Bins:
         distinct = np.unique(numbers[known])
         if len(distinct) <= _MAX_CATEGORIES:
             codes = np.where(known, np.searchsorted(distinct, numbers), -1)
-            return cls(codes, [f"{value:.6g}" for value in distinct], None)
+            return cls(codes, _spelt(distinct, distinct, is_date), None)
         edges = _edges(distinct)
         codes = np.where(known, np.searchsorted(edges[1:-1], numbers, side="right"), -1)
-        names = [f"{low:.6g} to {high:.6g}" for low, high in pairwise(edges)]
+        names = [f"{low} to {high}" for low, high in pairwise(_spelt(edges, distinct, is_date))]
         return cls(codes, names, (edges[:-1] + edges[1:]) / 2)
 
     @classmethod
@@ -62,6 +64,17 @@ class Bins:
         known, width = self.codes >= 0, len(self.names)
         cells = classes[known] * width + self.codes[known]
         return np.bincount(cells, minlength=n_classes * width).reshape(n_classes, width)
+
+
+def _spelt(values: Floats, distinct: Floats, is_date: bool) -> list[str]:
+    """Format numbers, or days since 1970, with times if the column's `distinct` values have any."""
+    if not is_date:
+        return [f"{value:.6g}" for value in values]
+    has_times = (distinct % 1).any()
+    moments = np.round((values if has_times else np.ceil(values)) * _DAY_MS).astype("M8[ms]")
+    return [
+        str(each).replace("T", " ") for each in moments.astype("M8[m]" if has_times else "M8[D]")
+    ]
 
 
 def _edges(distinct: Floats) -> Floats:
@@ -98,12 +111,15 @@ def distribution_panels(dataset: Dataset, names: Sequence[str]) -> list[Panel]:
     panels = []
     for place, name in enumerate(names):
         checkpoint(place / len(names))
-        bins = Bins.of(dataset.X[name])
+        is_date = name in date_columns(dataset.X)
+        bins = Bins.of(dataset.X[name], is_date)
         counts = bins.counts(dataset.codes, len(dataset.classes))
         if bins.centres is None:
             x, axis = list(range(len(bins.names))), named_ticks(bins.names, 12)
+        elif is_date:  # as a list, since float32 would merge dates
+            x, axis = (bins.centres * _DAY_MS).tolist(), {"type": "date"}
         else:
-            x, axis = bins.centres.tolist(), {}  # as a list, since float32 would merge dates
+            x, axis = bins.centres.tolist(), {}
         hover = [for_plotly(each) for each in bins.names]
         traces, layout = (_bars if stacked else _grid)(dataset, counts, x, hover)
         if not counts.any():

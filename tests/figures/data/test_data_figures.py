@@ -149,3 +149,12 @@ def test_long_labels_that_start_alike_stay_apart(longest):
         "Acut…a, T cell",
         "a&lt;b",
     ]
+
+
+def test_a_column_of_dates_is_drawn_with_dates():
+    dataset = made(["a", "b"] * 10, many=np.arange(20.0), few=[0.5, 31.0] * 10)
+    dataset.X.attrs["ensviz"] = {"dates": {"many": None, "few": None}}
+    many, few = (panel.at() for panel in distribution_panels(dataset, ["many", "few"]))
+    assert many.layout.xaxis.type == "date" and many.data[0].x[1] == 86_400_000
+    assert many.data[0].hovertext[1] == "1970-01-02 to 1970-01-03"
+    assert few.data[0].hovertext == ("1970-01-01 12:00", "1970-02-01 00:00")
