@@ -29,7 +29,7 @@ def inspect(
 
 
 def _summary(dataset: "Dataset") -> dict[str, Any]:
-    counts = {} if dataset.is_regression else dataset.y.value_counts().sort_index()
+    counts = dataset.y[: 0 if dataset.is_regression else None].value_counts().sort_index()
     return {
         "rows": len(dataset.y),
         "features": list(dataset.X.columns),

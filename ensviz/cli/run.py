@@ -95,7 +95,10 @@ def _print(screen: "Screen", as_json: bool) -> None:
         print(json.dumps(record(screen), allow_nan=False))
         return
     kept = keep_text(screen, screen.view.size)
-    print(f"{screen.dataset.title}: keep {kept}, {over_splits(screen)}\n")
+    print(
+        f"{screen.dataset.title}: keep {kept}, {over_splits(len(screen.folds), screen.dataset)}\n"
+    )
     print(readable_table(screen).to_string(index=False))
     if sizes := [f"{m.label} {k}" for m in screen.methods if (k := screen.recommended_size(m.id))]:
-        print(f"\nRecommended sizes, to lose at most {tolerance_text(screen)}: {', '.join(sizes)}.")
+        loss = tolerance_text(screen.metric, screen.view.tolerance)
+        print(f"\nRecommended sizes, to lose at most {loss}: {', '.join(sizes)}.")

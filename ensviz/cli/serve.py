@@ -43,8 +43,8 @@ def serve(
         str | None,
         Option(
             metavar="FILE",
-            help="Prune this fitted ensemble on the rows of --data. It is a skops file, or a "
-            "joblib or pickle file that you trust.",
+            help="Shrink this fitted ensemble on the rows of --data. It is a file of skops, "
+            "LightGBM or XGBoost, or a joblib or pickle file that you trust.",
         ),
     ] = None,
     trust: Annotated[
@@ -78,5 +78,5 @@ def serve(
     server.warms_plan = warm
     if data is not None:
         server.served = read_served(data, model, trust or (), **reading)
-        server.policy.check(server.served.view.to_run(server.served.dataset), server.served.dataset)
+        server.policy.check(server.served.view.experiment, server.served.dataset)
     serve(address or ("0.0.0.0" if classroom else _LOCAL_ADDRESS), port, browser)

@@ -58,10 +58,12 @@ def settings_flags(without: tuple[str, ...] = ()) -> Callable[[Command], Command
 def settings_help() -> dict[str, str]:
     """Return, for each setting, the sentences of its help that give its choices and its default."""
     from ensviz.experiment import Experiment, View
+    from ensviz.pruning.metrics import METRICS
     from ensviz.training.learners import LEARNERS
     from ensviz.training.spec import KINDS
 
     choices = {**Experiment.CHOICES, **View.CHOICES, "ensemble": KINDS, "learner": LEARNERS}
+    choices["metric"] = {name: View.CHOICES["metric"][name] for name in METRICS}
     defaults, sentences = view_from_flags({}).flat(), dict.fromkeys(_FLAGS, "")
     for name in _FLAGS:
         default = defaults[name]

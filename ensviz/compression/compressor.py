@@ -5,7 +5,7 @@ its own refitted (`refit`). Anything else gets new trees (`budget`). Both are co
 so they are imported only when they are needed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -105,21 +105,46 @@ class Compressor:
         self, budget: int, measure: Callable[[TreeEnsemble], int], unit: str, with_curve: bool
     ) -> tuple[TreeEnsemble, list[TreeEnsemble]]:
         """Return a model whose measure is at most `budget`, and others of other sizes if asked."""
-        model, (fixed, per_leaf) = self.model, _size_terms(self.model, measure)
+        model, (fixed, per_leaf) = self.model, size_terms(self.model, measure)
         n_leaves = max(budget - fixed, 0) / per_leaf
         may_fit = 2 * n_leaves >= self._teacher.n_leaves and not self._rows.is_calibrated
         if may_fit and measure(model) <= budget:
             self.notes.append("The model is within the budget already, so its trees were kept.")
             return model, []
-        size = int(n_leaves / self._teacher.mean_leaves)
-        if self._keeps_trees and (size >= _WHOLE_TREES or model.monotonic is not None):
-            for fewer in range(min(size + 1, self.full_size - 1), 0, -1):
-                if measure(small := self.to_size(fewer)[1]) <= budget:
-                    return small, self.other_sizes(small) if with_curve else []
+        if (small := self._whole_trees_within(budget, n_leaves, measure)) is not None:
+            return small, self.other_sizes(small) if with_curve else []
         if model.monotonic is not None:
             raise _monotonic_error()
         distiller = self._distiller(n_leaves)
         return distiller.to_budget(budget, measure, unit, with_curve)
+
+    def along_budgets(
+        self, budgets: Iterable[int], measure: Callable[[TreeEnsemble], int]
+    ) -> dict[int, TreeEnsemble]:
+        """Return a model within each budget that can be met, for drawing a curve.
+
+        This is much quicker than `to_budget` for each, since one student shrinks through them all.
+        """
+        (fixed, per_leaf), found = size_terms(self.model, measure), {}
+        leaves = {budget: max(budget - fixed, 0) / per_leaf for budget in budgets}
+        for budget, n_leaves in leaves.items():
+            if (small := self._whole_trees_within(budget, n_leaves, measure)) is not None:
+                found[budget] = small
+        rest = sorted(leaves.keys() - found.keys(), reverse=True)
+        if rest and self.model.monotonic is None:
+            found.update(self._distiller(leaves[rest[0]]).along_budgets(rest, measure))
+        return dict(sorted(found.items()))
+
+    def _whole_trees_within(
+        self, budget: int, n_leaves: float, measure: Callable[[TreeEnsemble], int]
+    ) -> TreeEnsemble | None:
+        """Refit as many of a forest's own trees as fit, or return None if new ones are better."""
+        size = int(n_leaves / self._teacher.mean_leaves)
+        if not (self._keeps_trees and (size >= _WHOLE_TREES or self.model.monotonic is not None)):
+            return None
+        sizes = range(min(size + 1, self.full_size - 1), 0, -1)
+        models = (self.to_size(fewer)[1] for fewer in sizes)
+        return next((each for each in models if measure(each) <= budget), None)
 
     def _candidates(self, size: int) -> Iterator[TreeEnsemble]:
         """Yield the model of `size` trees and, for a forest, its chosen trees as they were.
@@ -195,7 +220,7 @@ class Compressor:
         return True
 
 
-def _size_terms(model: TreeEnsemble, measure: Callable[[TreeEnsemble], int]) -> tuple[float, float]:
+def size_terms(model: TreeEnsemble, measure: Callable[[TreeEnsemble], int]) -> tuple[float, float]:
     """Estimate a model's fixed size and its size for each leaf, without writing all of it."""
     per_round = 1 if model.tree_outputs is None else model.n_outputs
     one, more = (model.first(rounds * per_round) for rounds in (1, 4))

@@ -10,13 +10,15 @@ from ensviz.dashboard import state, widgets
 from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment import Experiment, View
+from ensviz.experiment.budgets.applicability import ROUND_BUDGETS, can_prune, metrics_for
 from ensviz.experiment.spec import trains_on
 from ensviz.experiment.viewing.summary import difference_scale
+from ensviz.experiment.viewing.view import ANY_BUDGET
 from ensviz.pruning import all_methods
-from ensviz.pruning.metrics import METRICS
 from ensviz.tables import catalogue
 from ensviz.teaching.glossary import GLOSSARY
 from ensviz.training import KINDS, LEARNERS, learners_for
+from ensviz.training.spec import ALL_KINDS, GRADIENT_BOOSTING
 
 PRESETS: Mapping[str, Callable[[], tuple[str, ...]]] = {
     "Default": lambda: View.start(state.main.view.mode).experiment.methods,
@@ -31,12 +33,12 @@ _SHARES = ((1, 1, 1), (2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 2, 1), (8, 1, 1))
 
 def sidebar() -> None:
     """Draw the main screen's sidebar, with fewer controls in presentation mode."""
-    experiment = state.main.view.experiment
+    view, experiment = state.main.view, state.main.view.experiment
     trains = trains_on(state.dataset())
     with st.sidebar:
         _data_set()
         if trains and not state.presenting():
-            _menu("ensemble", "Ensemble", KINDS, GLOSSARY["ensemble"])
+            _menu("ensemble", "Ensemble", _ensembles(view), GLOSSARY["ensemble"])
         if trains:
             _c45()
             members, seed = st.columns(2)
@@ -46,6 +48,9 @@ def sidebar() -> None:
                 number("seed", "Seed", help=GLOSSARY["seed"])
         else:
             number("seed", "Seed", help=GLOSSARY["seed"])
+        if view.max_bytes is not None:
+            _budget_controls(trains)
+            return
         _methods(experiment)
         if not state.presenting():
             _tolerance()
@@ -53,19 +58,63 @@ def sidebar() -> None:
             _section("Advanced", lambda: _advanced(experiment, trains))
 
 
+def _ensembles(view: View) -> Mapping[str, str]:
+    """Return the kinds of ensemble that the view can show."""
+    if view.max_bytes is not None:
+        return {kind: name for kind, name in ALL_KINDS.items() if kind != "adaboost"}
+    return ALL_KINDS if view.mode == "ship" else KINDS
+
+
+def _budget_controls(trains: bool) -> None:
+    _metric()
+    if state.presenting():
+        return
+    _tolerance()
+    budget = state.main.view.max_bytes
+    own = budget / 1000 if budget and budget not in ROUND_BUDGETS else None
+    st.number_input(
+        "A budget of your own, in kB",
+        0.1,
+        RANGES["max_bytes"][1] / 1000,
+        None,
+        step=10.0,
+        format="%g",
+        placeholder="Such as 64",
+        help="The slider stops at round sizes. This adds one of yours. A kB is 1,000 bytes.",
+        **bind("budget", own, lambda new: state.main.change(max_bytes=round(1000 * (new or 0)))),
+    )
+
+    def advanced() -> None:
+        splits = {"six": "All", "one": "The first"}
+        _choice("splits", "Splits", "With all of them, every row is tested once.", splits)
+        _group()
+        if trains:
+            number("depth", "Tree depth", placeholder="No limit")
+
+    _section("Advanced", advanced)
+
+
+def _switch_mode(mode: str) -> None:
+    changes: dict[str, Any] = {"mode": mode, "max_bytes": ANY_BUDGET if mode == "ship" else None}
+    if state.main.view.experiment.ensemble == GRADIENT_BOOSTING:
+        changes["ensemble"] = Experiment.ensemble
+    state.main.change(**changes)
+
+
 def mode() -> None:
     """Draw the switch between the paper's protocol and the shipping one.
 
     On a wide screen it sits in the header, so it stays within reach while the sidebar is collapsed.
     """
+    modes = list(CHOICES["mode"]) if can_prune(Experiment(), state.dataset()) else ["ship"]
     with st.container(key="mode", width="content"):
         st.segmented_control(
             "Protocol",
-            list(CHOICES["mode"]),
+            modes,
             format_func=CHOICES["mode"].__getitem__,
             required=True,
             label_visibility="collapsed",
-            **state.main.bind("mode"),
+            **bind("setting-mode", state.main.view.mode, _switch_mode),
         )
 
 
@@ -94,17 +143,18 @@ def _section(title: str, fill: Callable[[], None]) -> None:
 
 
 def _data_set() -> None:
-    _menu("data", "Data set", widgets.data_titles())
+    _menu("data", "Data set", widgets.data_titles(with_regression=True))
     dataset = state.dataset()
     columns = "members" if dataset.holds_votes else "features"
     rows, features = dataset.X.shape
-    about = catalogue().get(state.main.view.experiment.data)
+    about = catalogue(with_regression=True).get(state.main.view.experiment.data)
+    task = "a number to predict" if dataset.is_regression else f"{len(dataset.classes)} classes"
     st.caption(
-        f"{rows:,} rows, {features:,} {columns}, {len(dataset.classes)} classes"
+        f"{rows:,} rows, {features:,} {columns}, {task}"
         + (
             ""
             if about
-            else f". The class is {for_markdown(dataset.y.name)}. A link does not hold your file."
+            else f". The target is {for_markdown(dataset.y.name)}. A link does not hold your file."
         ),
         help=for_markdown(about.description) if about else None,
     )
@@ -156,7 +206,7 @@ def _family(family: str, labels: dict[str, str]) -> None:
 
 def _tolerance() -> None:
     view = state.main.view
-    factor, _ = difference_scale(metric := METRICS[view.metric])
+    factor, _ = difference_scale(metric := metrics_for(state.dataset())[view.metric])
     st.number_input(
         f"Loss that you can bear, in {'points' if metric.percent else metric.name}",
         min_value=0.0,
@@ -181,13 +231,17 @@ def _diagrams() -> None:
         number("split", "Split", help=GLOSSARY["split"])
 
 
-def _advanced(experiment: Experiment, trains: bool) -> None:
+def _metric() -> None:
+    names = {key: CHOICES["metric"][key] for key in metrics_for(state.dataset())}
     _menu(
-        "metric", "Metric", CHOICES["metric"], _glossary_help(*list(CHOICES["metric"].values())[1:])
+        "metric",
+        "Metric",
+        names,
+        _glossary_help(*(n for n in names.values() if n.lower() in GLOSSARY)),
     )
-    _choice("vote", "Vote", _glossary_help("Hard vote", "Soft vote"))
-    _choice("rows", "Score on", "The pruning rows chose the members, so their score flatters.")
-    _choice("splits", "Splits", "With 6, each third of the rows takes each role. 1 misleads.")
+
+
+def _group() -> None:
     if groups := state.group_columns(state.main.view):
         help_text = "Rows that share a value here stay in one part, and no member sees the column."
         st.selectbox(
@@ -198,6 +252,14 @@ def _advanced(experiment: Experiment, trains: bool) -> None:
             help=f"{help_text} Try SpeakerNumber on Vowel.",
             **state.main.bind("group"),
         )
+
+
+def _advanced(experiment: Experiment, trains: bool) -> None:
+    _metric()
+    _choice("vote", "Vote", _glossary_help("Hard vote", "Soft vote"))
+    _choice("rows", "Score on", "The pruning rows chose the members, so their score flatters.")
+    _choice("splits", "Splits", "With 6, each third of the rows takes each role. 1 misleads.")
+    _group()
     shares = {each: ":".join(map(str, each)) for each in (*_SHARES, experiment.shares)}
     if trains:
         _menu("shares", "Training : pruning : test", shares)
@@ -234,8 +296,10 @@ def _menu(name: str, label: str, options: Mapping[Any, str], help_text: str | No
     )
 
 
-def _choice(name: str, label: str, help_text: str) -> None:
-    options = CHOICES[name]
+def _choice(
+    name: str, label: str, help_text: str, options: Mapping[str, str] | None = None
+) -> None:
+    options = options or CHOICES[name]
     st.segmented_control(
         label,
         list(options),

@@ -1,6 +1,7 @@
 """Draw the tabs under the main screen's charts. Only the open tab is computed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 
 import pandas as pd
@@ -24,21 +25,27 @@ from ensviz.experiment.viewing.summary import (
     subject,
 )
 from ensviz.figures.changes import changes_panels
+from ensviz.figures.live import scene_sizes
 from ensviz.figures.members import map_panel
 from ensviz.figures.ratios import ratio_panels
-from ensviz.figures.scene import Panel, Scene
+from ensviz.figures.scene import Panel, Scene, Slider
 from ensviz.figures.tree import tree_panel
 from ensviz.model import Ensemble
 from ensviz.pruning import Method, all_methods
 from ensviz.reports.table_files import html_table
 from ensviz.teaching.glossary import GLOSSARY
 
-_MOST_LISTED_ROWS = 1000  # the download has them all
+MOST_LISTED_ROWS = 1000  # the download has them all
 
 
-def show(screen: Screen) -> None:
-    """Draw the tab bar and the contents of the open tab."""
-    views: dict[str, Callable[[Screen], None]] = {
+# Given the screen at another size, this returns the HTML of the open tab's slots by name, or
+# None if the tab needs a rerun.
+Refresh = Callable[[Screen], Mapping[str, str] | None]
+
+
+def show(screen: Screen) -> Refresh | None:
+    """Draw the tab bar and the open tab, and return how that follows the slider without a rerun."""
+    views: dict[str, Callable[[Screen], Refresh | None]] = {
         "Table": _table,
         **({"Side by side": pins.show} if state.pins.view.pins else {}),
         "What changed": _changes,
@@ -48,16 +55,35 @@ def show(screen: Screen) -> None:
         "About the methods": _cards,
         "Downloads": _downloads,
     }
-    widgets.lazy_tabs("details", views, screen)
+    return widgets.lazy_tabs("details", views, screen)
+
+
+def _no_slots(_: Screen) -> Mapping[str, str]:
+    return {}
+
+
+def _follower(
+    screen: Screen,
+    name: str,
+    build: Callable[[Sequence[int]], Scene],
+    on_event: Callable[[viewer.Event], None] | None = None,
+) -> None:
+    """Draw the scene that `build` makes for the main slider's sizes, with a twin of that slider."""
+    sizes = scene_sizes(screen)
+
+    def with_slider() -> Scene:
+        scene = build(sizes)
+        panels = [replace(each, waits_for_rest=True) for each in scene.panels]
+        slider = Slider("Size", sizes, [keep_text(screen, size) for size in sizes])
+        return replace(scene, panels=panels, slider=slider)
+
+    ignored = () if name == "members" else ("member",)
+    scene = viewer.cached((name, screen.key("ratio", *ignored), sizes), with_slider)
+    viewer.show(scene, name, screen.view.size, on_event, "follower")
 
 
 def _scene(screen: Screen, panels: list[Panel]) -> Scene:
     return Scene(panels, subject=subject(screen))
-
-
-def _text_table(columns: Mapping[str, Iterable[str]]) -> None:
-    """Draw a table as plain HTML, because st.table makes the browser load a table library."""
-    st.html(html_table(columns))
 
 
 def table_slots(screen: Screen) -> dict[str, str]:
@@ -68,15 +94,16 @@ def table_slots(screen: Screen) -> dict[str, str]:
 
     def build() -> dict[str, str]:
         kept, why = escape(keep_text(screen, screen.view.size)), escape(GLOSSARY["pruning ratio"])
+        splits = escape(over_splits(len(screen.folds), screen.dataset))
         return {
-            "kept": f'<b title="{why}">Keep {kept}</b>, {escape(over_splits(screen))}',
+            "kept": f'<b title="{why}">Keep {kept}</b>, {splits}',
             "table": html_table(readable_columns(screen)),
         }
 
     return server.tables.fetch(screen.key(), build)
 
 
-def _table(screen: Screen) -> None:
+def _table(screen: Screen) -> Refresh:
     view, slots = screen.view, table_slots(screen)
     with st.container(horizontal=True, vertical_alignment="center"):
         shortcut.slot("kept", slots["kept"], width="content")
@@ -89,6 +116,7 @@ def _table(screen: Screen) -> None:
             "What to expect on new data is in the test column."
         )
     st.caption(f"{ABOUT_INTERVALS} Pruning time is for the whole curve on one split.")
+    return table_slots
 
 
 def _study_button(screen: Screen) -> None:
@@ -105,23 +133,28 @@ def _study_button(screen: Screen) -> None:
         st.switch_page(st.session_state["pages"]["study"])
 
 
-def _changes(screen: Screen) -> None:
+def _changes(screen: Screen) -> Refresh | None:
     if (method := screen.focus) is None:
-        return
-    changes = Changes.of(screen, method.id)
-    st.markdown(for_markdown(about_changes(screen, method, changes)))
-    key = ("changes", screen.key("member", "pin", "tolerance"))
-    viewer.show(viewer.cached(key, lambda: _scene(screen, changes_panels(changes))), "changes")
+        return None
+
+    def build(sizes: Sequence[int]) -> Scene:
+        steps = [each.summary() for each in Changes.along(screen, method.id, sizes)]
+        words = [about_changes(screen, method, *each) for each in zip(sizes, steps, strict=True)]
+        return replace(_scene(screen, changes_panels(steps)), headlines=words)
+
+    _follower(screen, "changes", build)
     listing = st.expander("The rows that it spoils and mends", key="changed", on_change="rerun")
-    if listing.open:
-        from ensviz.dashboard import downloads
+    if not listing.open:
+        return _no_slots
+    from ensviz.dashboard import downloads
 
-        with listing:
-            st.dataframe(changes.rows().head(_MOST_LISTED_ROWS), hide_index=True)
-            downloads.offer_changed_rows(screen, method.id)
+    with listing:
+        st.dataframe(Changes.of(screen, method.id).rows().head(MOST_LISTED_ROWS), hide_index=True)
+        downloads.offer_changed_rows(screen, method.id)
+    return None
 
 
-def _members(screen: Screen) -> None:
+def _members(screen: Screen) -> Refresh | None:
     view = screen.view
 
     def pick(event: viewer.Event) -> None:
@@ -129,8 +162,7 @@ def _members(screen: Screen) -> None:
             member = round(event.x)
             state.main.change(member=None if member == view.member else member)
 
-    scene = viewer.cached(("members", screen.key()), lambda: _scene(screen, [map_panel(screen)]))
-    viewer.show(scene, "members", on_event=pick)
+    _follower(screen, "members", lambda sizes: _scene(screen, [map_panel(screen, sizes)]), pick)
     member = view.member
     choice, words = st.columns([1, 5], vertical_alignment="bottom")
     with choice:
@@ -141,6 +173,7 @@ def _members(screen: Screen) -> None:
     listing = st.expander("Errors and weights as numbers", key="weights", on_change="rerun")
     if listing.open:
         listing.dataframe(member_table(screen), hide_index=True)
+    return _no_slots if member is None and not listing.open else None
 
 
 def _tree(screen: Screen, member: int) -> None:
@@ -177,28 +210,49 @@ def _member(screen: Screen, member: int) -> Ensemble:
     return screen.fold.ensemble([member])
 
 
-def _ratios(screen: Screen) -> None:
+def _ratios(screen: Screen) -> Refresh:
     view, methods = screen.view, screen.methods
 
     def take(event: viewer.Event) -> None:
         if event.y in range(len(methods)) and isinstance(event.custom, int):
             state.main.change(show=methods[int(event.y)].id, ratio=view.ratio_for(event.custom))
 
-    key = ("ratios", screen.key("member"))
-    viewer.show(
-        viewer.cached(key, lambda: _scene(screen, ratio_panels(screen))), "ratios", on_event=take
-    )
+    _follower(screen, "ratios", lambda sizes: _scene(screen, ratio_panels(screen, sizes)), take)
+    return _no_slots
 
 
-def _optimum(screen: Screen) -> None:
-    key = ("optimum", screen.key("member", "pin", "show"))
-    table = server.cache.fetch(key, lambda: optimum_table(screen))
-    if table.empty:
+def _optimum_key(screen: Screen) -> Hashable:
+    return "optimum", screen.key("member", "pin", "show")
+
+
+def _optimum_slots(screen: Screen) -> Mapping[str, str] | None:
+    """Return the table only if it is cached, since its bound is too slow for the shortcut."""
+    table = server.cache.peek(_optimum_key(screen))
+    return {"optimum": table} if table else None
+
+
+def _optimum_html(screen: Screen) -> str:
+    table = optimum_table(screen)
+    columns: dict[str, Iterable[str]] = {
+        "Method": table["method"],
+        "Size": table["members"].map(str),
+        "Objective": table["objective"].map("{:,.3f}".format),
+        "Lower bound": table["bound"].map("{:,.3f}".format),
+        "Above the optimum by at most": [
+            "" if pd.isna(gap) else f"{gap:.2%}" for gap in table["gap"]
+        ],
+    }
+    return "" if table.empty else html_table(columns)
+
+
+def _optimum(screen: Screen) -> Refresh | None:
+    table = server.cache.fetch(_optimum_key(screen), lambda: _optimum_html(screen))
+    if not table:
         st.info(
             "There is nothing to show: the objective covers only unchanged members with equal "
             "weights, and no chosen method keeps those here. Add EigCons, SDP or OO."
         )
-        return
+        return None
     source = "SDP's" if screen.experiment.members <= MAX_SDP_MEMBERS else "EigCons's"
     st.markdown(
         "EigCons and SDP minimise $w^\\top T w$: the members' errors plus the errors that they "
@@ -206,22 +260,15 @@ def _optimum(screen: Screen) -> None:
         f"{source} relaxation. These are split {screen.split + 1}'s pruning rows.",
         help=GLOSSARY["lower bound"],
     )
-    gaps = ["" if pd.isna(gap) else f"{gap:.2%}" for gap in table["gap"]]
-    columns: dict[str, Iterable[str]] = {
-        "Method": table["method"],
-        "Size": table["members"].map(str),
-        "Objective": table["objective"].map("{:,.3f}".format),
-        "Lower bound": table["bound"].map("{:,.3f}".format),
-        "Above the optimum by at most": gaps,
-    }
-    _text_table(columns)
+    shortcut.slot("optimum", table)
     st.caption(
         "Selections with unequal weights are left out, as the objective does not cover them. "
         "A lower objective does not promise a lower test error."
     )
+    return _optimum_slots
 
 
-def _cards(screen: Screen) -> None:
+def _cards(screen: Screen) -> Refresh:
     st.caption(
         "In the formulas, $m$ members vote on $n$ pruning rows, and the set $S$ of $k$ is kept. "
         "$s_t$ is +1 where member $t$ is right and −1 elsewhere, $T$ holds error rates and shared "
@@ -234,6 +281,7 @@ def _cards(screen: Screen) -> None:
         for column, method in zip(st.columns(2), methods[start : start + 2], strict=False):
             with column.container(border=True, height="stretch"):
                 _card(method)
+    return _no_slots
 
 
 def _card(method: Method) -> None:

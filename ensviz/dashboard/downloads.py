@@ -13,7 +13,7 @@ from ensviz.dashboard import state
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.experiment import Screen
-from ensviz.experiment.own_model import ModelData
+from ensviz.experiment.own_model import AnyModelData
 from ensviz.reports.downloads import (
     MODEL_GROUP,
     ModelDownload,
@@ -24,6 +24,7 @@ from ensviz.reports.downloads import (
 )
 from ensviz.reports.origin import Origin
 from ensviz.reports.table_files import Download
+from ensviz.tables import Dataset
 from ensviz.tables.schema.own_rows import own_rows
 
 _Finder = Callable[[], Download]
@@ -40,7 +41,7 @@ def show(screen: Screen) -> None:
             st.markdown(f"**{group}**")
             if group == MODEL_GROUP and screen.focus is not None:
                 st.markdown(for_markdown(about_model(screen, screen.focus)))
-                shown = _how_to_read(screen)
+                shown = how_to_read(screen.dataset)
             for file in offered:
                 if file.group == group:
                     build = partial(_build, partial(find, file.label))
@@ -49,7 +50,7 @@ def show(screen: Screen) -> None:
                         cautions = tuple(each for each in file.cautions() if each not in shown)
                         _model_button(button, cautions, partial(find, file.label))
                     else:
-                        _button(button)
+                        download_button(button)
             if group == MODEL_GROUP and (reason := why_not_offered(screen)):
                 st.caption(for_markdown(reason))
     st.caption(
@@ -61,14 +62,14 @@ def show(screen: Screen) -> None:
 def offer_changed_rows(screen: Screen, method: str) -> None:
     """Draw the button for the file of rows that a method's selection spoils and mends."""
     rebuild, file = _rebuilder(screen), changed_rows(screen, method)
-    _button(replace(file, write=partial(_build, lambda: changed_rows(rebuild(), method))))
+    download_button(replace(file, write=partial(_build, lambda: changed_rows(rebuild(), method))))
 
 
-def _how_to_read(screen: Screen) -> tuple[str, ...]:
+def how_to_read(dataset: Dataset) -> tuple[str, ...]:
     """Show how the user's file must be read for any model, and return the cautions shown."""
-    if isinstance(screen.dataset, ModelData):
+    if isinstance(dataset, AnyModelData):
         return ()
-    rows = own_rows(screen.dataset, before_reading=server.scheduler.claim)
+    rows = own_rows(dataset, before_reading=server.scheduler.claim)
     if rows.call:
         st.caption("Each model takes your file as this call reads it:")
         st.code(rows.call, wrap_lines=True)
@@ -91,7 +92,7 @@ def _rebuilder(screen: Screen) -> Callable[[], Screen]:
     return rebuild
 
 
-def _button(file: Download, reruns: bool = False) -> bool:
+def download_button(file: Download, reruns: bool = False) -> bool:
     """Draw a file's button and caption. With `reruns`, return whether it has just been clicked."""
     with st.container(gap="xxsmall"):
         is_clicked = st.download_button(
@@ -114,7 +115,7 @@ def _model_button(file: Download, cautions: tuple[str, ...], find: _Finder) -> N
     Streamlit builds a download outside the page, and hides the reason if that fails. So a click
     also reruns this fragment, which makes the same check where it can show the outcome.
     """
-    is_clicked = _button(file, reruns=True)
+    is_clicked = download_button(file, reruns=True)
     for caution in cautions:
         st.warning(for_markdown(caution))
     if is_clicked:

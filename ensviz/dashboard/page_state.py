@@ -78,6 +78,11 @@ class PageState(Generic[V]):
         except InputError as error:
             stored.notices = [str(error)]
 
+    def adjust(self, view: V) -> None:
+        """Replace the view by one that the page can show, and keep any notices."""
+        with VIEW_LOCK:
+            self._stored.view, self._stored.changed = view, True
+
     def setter_between_runs(self) -> Callable[[V], dict[str, str] | None]:
         """Return a function that sets the view between runs and returns its URL parameters.
 

@@ -26,7 +26,7 @@ from ensviz.tables.wording import quoted
 # These options name columns. Another sheet, header or delimiter may lack some of those.
 _NAMING_COLUMNS = ("target", "group", "columns", "numeric", "nominal")
 # These options describe the target, and mean nothing for another one.
-_ABOUT_TARGET = {"cut": None, "probability_of": None}
+_ABOUT_TARGET = {"cut": None, "regression": False, "probability_of": None}
 # Each reading option maps to the label of its control, so that messages can name the control.
 CONTROLS = {
     "target": "Target",
@@ -34,6 +34,7 @@ CONTROLS = {
     "nominal": "Columns and types",
     "group": "Keep together",
     "cut": "Cut into classes",
+    "regression": "Predict a number",
     "keep-case": "Keep case",
     "votes": "The other columns are",
     "probability-of": "Probability of",
@@ -74,6 +75,7 @@ class Reading:
     dataset: Dataset | None = None
     problem: str = ""
     continuous: bool = False  # the problem is that the target is continuous
+    wants_classes: bool = False  # the visitor has turned down a regression on this target
     unnamed_classes: tuple[str, ...] = ()  # the problem is which of these the probabilities are for
     # The visitor's choices of columns that `raw` lacks. They apply again when the columns return.
     set_aside: Mapping[str, Any] = field(default_factory=dict)
@@ -135,6 +137,7 @@ class Reading:
 
     def changed(self, **changes: Any) -> "Reading":
         """Return an unread copy with other options, keeping the parsed table if it still holds."""
+        wants_classes = not changes.get("regression", "target" in changes or not self.wants_classes)
         if "target" in changes:
             is_group = changes["target"] == self.set_aside.get("group", self.options.group)
             changes = _ABOUT_TARGET | ({"group": None} if is_group else {}) | changes
@@ -142,7 +145,14 @@ class Reading:
             changes = {"target": self.target} | changes  # so that no other guess inherits them
         if changes.get("cut"):
             changes["nominal"] = [name for name in self.options.nominal if name != self.target]
+        if changes.get("regression"):
+            changes["cut"] = None
+        elif (
+            changes.get("cut") or changes.get("votes") or self.target in changes.get("nominal", ())
+        ):
+            changes["regression"] = False
         fresh = replace(self, dataset=None, problem="", continuous=False, unnamed_classes=())
+        fresh = replace(fresh, wants_classes=wants_classes)
         try:
             options = replace(self.options, **changes)
         except InputError as error:
@@ -168,11 +178,14 @@ class Reading:
             done = replace(done, guess=guess_target(raw, options) if not options.target else None)
             return replace(done, dataset=make_dataset(raw, options))
         except InputError as error:
+            is_continuous = isinstance(error, ContinuousTargetError)
+            if is_continuous and not (self.wants_classes or done.options.votes):
+                return replace(done, options=replace(done.options, regression=True)).read(limits)
             return replace(
                 done,
                 problem=str(error),
                 sheets=error.sheets if isinstance(error, SheetError) else done.sheets,
-                continuous=isinstance(error, ContinuousTargetError),
+                continuous=is_continuous,
                 unnamed_classes=error.labels if isinstance(error, UnnamedClassError) else (),
             )
 

@@ -13,6 +13,7 @@ from ensviz.dashboard.page_state import PageState
 from ensviz.dashboard.server import reconnect, shortcut
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment import Experiment, View
+from ensviz.experiment.budgets.applicability import fitted_to
 from ensviz.experiment.viewing.links import SERVED, UPLOAD, PageView, read_switch, reset_note
 from ensviz.experiment.viewing.pins import Pins
 from ensviz.reports.origin import Origin
@@ -36,9 +37,14 @@ class _MainState(PageState[View]):
 
     def sync(self) -> View:
         view = super().sync()
-        if view.member is None or view.member < view.experiment.on(dataset()).members:
+        fitted = fitted_to(view, dataset())
+        if fitted.member is not None and (
+            fitted.max_bytes is not None or fitted.member >= fitted.experiment.on(dataset()).members
+        ):
+            fitted = fitted.replaced(member=None)
+        if fitted == view:
             return view
-        self.change(member=None)
+        self.adjust(fitted)
         return super().sync()
 
     def _start(self) -> View:
@@ -50,7 +56,7 @@ class _MainState(PageState[View]):
             start = {"data": SERVED} if "mode" in query else server.served.view.to_query()
             query = start | query
         view, notes = super()._open(query)
-        if view.experiment.data not in (*user_datasets(), *catalogue()):
+        if view.experiment.data not in (*user_datasets(), *catalogue(with_regression=True)):
             view = view.changed(data=Experiment.data)
             notes.append(
                 "This link was made with someone's own file, and files never travel in links. "
@@ -127,7 +133,7 @@ def group_columns(view: View) -> list[str]:
     Only a bundled set offers any. The groups of a user's file are chosen when it is read.
     """
     name = view.experiment.data
-    return list(shared_dataset(name).X.columns) if name in catalogue() else []
+    return list(shared_dataset(name).X.columns) if name in catalogue(with_regression=True) else []
 
 
 def dataset() -> Dataset:

@@ -212,7 +212,11 @@ def _main_choices(reading: Reading) -> None:
         _group(reading, names)
     target = raw.find(reading.target) if reading.target else None
     measured = target is not None and target.kind == "numeric" and not options.votes
-    binary = reading.dataset is not None and len(reading.dataset.classes) == 2
+    data = reading.dataset
+    binary = data is not None and not data.is_regression and len(data.classes) == 2
+    if options.regression or (measured and not binary):
+        why = "A regression can be compressed to a budget. Pruning by votes needs classes."
+        st.toggle(CONTROLS["regression"], help=why, **_bound("regression", options.regression))
     if options.cut or (measured and not binary):
         most = raw.limits.classes
         cut = _bound("cut", options.cut)

@@ -4,6 +4,9 @@
 import { Viewer } from "../figures/viewer/viewer.js";
 
 const mounted = new WeakMap();
+// The sliders of a leader and its followers move as one. Each announces a move with this event, and
+// leaves the value in `window.ensvizValue`.
+const MOVED = "ensviz-moved";
 
 function loadPlotly(url) {
   window.ensvizPlotly ??= new Promise((resolve, reject) => {
@@ -27,26 +30,31 @@ function update(mount) {
   const colour = (name) => theme.getPropertyValue(name).trim();
   const look = { ink: colour("--ink"), paper: colour("--paper"), scale: data.scale };
   viewer.load(scene.id, scene.text, look);
+  if (data.role === "follower") {
+    follow(mount);
+    return;
+  }
   // An answer to an earlier event would pull the slider back from where the user has taken it.
   if (data.heard === mount.lastSent) mount.lastSent = null;
-  const follow = data.value !== null && !mount.lastSent && !viewer.slider.busy;
+  const obeys = data.value !== null && !mount.lastSent && !viewer.slider.busy;
   const value = mount.moved?.offer === data.offer ? mount.moved.value : data.value;
-  viewer.show(follow ? viewer.stepFor(value) : viewer.step);
+  viewer.show(obeys ? viewer.stepFor(value) : viewer.step);
 }
 
 /**
  * Post the slider's value without a rerun, and fill the page's slots from the answer. Return false
- * if the page has no slots or the server declines.
+ * if the server declines.
  */
 async function tookShortcut(mount, value) {
   const { offer } = mount.data;
   const slots = () => document.querySelectorAll(`[data-slot][data-offer="${offer}"]`);
-  if (!offer || slots().length === 0) return false;
+  if (!offer) return false;
   const answer = await fetch(`shortcut/${offer}/${value}`, { method: "POST" })
     .then((response) => (response.status === 200 ? response.json() : null))
     .catch(() => null);
   // A run may have redrawn the page meanwhile.
-  if (!answer || slots().length !== Object.keys(answer.slots).length) return false;
+  if (!answer || offer !== mount.data.offer) return false;
+  if (slots().length !== Object.keys(answer.slots).length) return false;
   for (const slot of slots()) slot.innerHTML = answer.slots[slot.dataset.slot];
   const url = new URL(location.href);
   for (const [name, text] of Object.entries(answer.link)) url.searchParams.set(name, text);
@@ -57,22 +65,39 @@ async function tookShortcut(mount, value) {
 
 /** Report an event to the server: by the shortcut if possible, and otherwise by a rerun. */
 function send(mount, event) {
+  const onlySlider = Object.keys(event).length === 1;
+  if (onlySlider && mount.data.role === "follower") {
+    window.ensvizLeader(event);
+    return;
+  }
   const token = `${Date.now()}-${Math.random()}`;
   Object.assign(mount, { event, lastSent: token });
   // Events are sent one after another, so that the server receives them in order.
   mount.sending = mount.sending.then(async () => {
-    const onlySlider = Object.keys(event).length === 1;
     if (!(onlySlider && (await tookShortcut(mount, event.value)))) {
       mount.setStateValue("event", { ...event, token });
     } else if (mount.lastSent === token) mount.lastSent = null;
   });
 }
 
+/** Move to the value that another slider has announced. */
+function follow(mount) {
+  if (!mount.viewer.scene || mount.isAnnouncing) return;
+  mount.isFollowing = true;
+  mount.viewer.show(mount.viewer.stepFor(window.ensvizValue ?? mount.data.value));
+  mount.isFollowing = false;
+}
+
 /**
- * Disable the download buttons while the page is not drawn for the slider's value, since they
- * would give the files of another size. See `drawn_for` in viewer.py.
+ * Move the other sliders. Also disable the download buttons while the page is not drawn for this
+ * value, since they would give the files of another size. See `drawn_for` in viewer.py.
  */
-function holdDownloads(value) {
+function announce(mount, value) {
+  if (mount.isFollowing || value === null) return;
+  window.ensvizValue = value;
+  mount.isAnnouncing = true;
+  window.dispatchEvent(new Event(MOVED));
+  mount.isAnnouncing = false;
   for (const mark of document.querySelectorAll("[data-drawn-for]")) {
     mark.toggleAttribute("data-outdated", Number(mark.dataset.drawnFor) !== value);
   }
@@ -84,7 +109,13 @@ export default function ({ parentElement: parent, data: bytes, setStateValue }) 
   if (!mounted.has(parent)) {
     const mount = { parent, lastSent: null, sending: Promise.resolve() };
     mount.viewer = new Viewer(parent, (event) => send(mount, event), data.glossary);
-    mount.viewer.onShow = (value) => value === null || holdDownloads(value);
+    mount.follow = () => follow(mount);
+    if (data.role) {
+      mount.viewer.onShow = (value) => announce(mount, value);
+      window.addEventListener(MOVED, mount.follow);
+    }
+    if (data.role === "leader") window.ensvizLeader = (event) => send(mount, event);
+    mount.viewer.root.classList.toggle("ev-follower", data.role === "follower");
     mount.viewer.root.hidden = true;
     mounted.set(parent, mount);
   }
@@ -105,6 +136,7 @@ export default function ({ parentElement: parent, data: bytes, setStateValue }) 
   });
   return () => {
     mounted.delete(parent);
+    window.removeEventListener(MOVED, mount.follow);
     mount.viewer.remove();
   };
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -45,11 +45,13 @@ def show(
     key: str,
     value: int | None = None,
     on_event: Callable[[Event], None] | None = None,
+    role: Literal["leader", "follower"] | None = None,
 ) -> None:
     """Draw `scene` with its slider at `value`, or wherever the user left it if that is None.
 
     `on_event` runs before the next rerun, when the slider is released or something is picked. The
-    charts stay in place across reruns for as long as `key` and the place on the page do.
+    charts stay in place across reruns for as long as `key` and the place on the page do. The
+    slider of a "follower" moves as one with that of the page's "leader", which reports for both.
     """
     packed = scene.pack() if isinstance(scene, Scene) else scene
     # For each viewer, remember the last scene sent, the last run that showed it, and the last event
@@ -71,9 +73,10 @@ def show(
     head = {
         "id": packed.id,
         "value": value,
+        "role": role,
         "session": record["session"],
         "heard": record.get("heard"),
-        "offer": shortcut.token(),
+        "offer": shortcut.token() if role == "leader" else "",
         "scale": 1.3 if state.presenting() else 1,
         "plotly": plotly_script.URL,
         "glossary": IN_FIGURES,

@@ -13,9 +13,11 @@ from ensviz.dashboard.page_state import PageState
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.scheduler import Job
 from ensviz.dashboard.server.streamlit_internals import Container
+from ensviz.pruning.metrics import METRICS
 from ensviz.tables import catalogue
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -46,16 +48,17 @@ def scheduled_job(label: str, place: Container | None = None) -> Iterator[None]:
             bar.empty()
 
 
-def data_titles() -> dict[str, str]:
+def data_titles(with_regression: bool = False) -> dict[str, str]:
     """Return the titles of the data sets that a visitor can pick, by name, their own first."""
-    entries = sorted(catalogue().values(), key=lambda entry: entry.title.lower())
+    entries = sorted(catalogue(with_regression).values(), key=lambda entry: entry.title.lower())
     own = {
         name: f"Your model: {origin.model_file}"
         if origin.model_file
         else f"Your file: {data.title}"
         for name, (data, origin) in state.user_datasets().items()
+        if with_regression or not data.is_regression
     }
-    return own | {entry.name: entry.title for entry in entries}
+    return own | {each.name: each.title + " (regression)" * (not each.classes) for each in entries}
 
 
 def alert(place: Container, page: PageState[Any], *sentences: str) -> None:
@@ -64,10 +67,22 @@ def alert(place: Container, page: PageState[Any], *sentences: str) -> None:
         place.warning("  \n".join(map(for_markdown, said)))
 
 
-def lazy_tabs(key: str, parts: Mapping[str, Callable[[T], None]], subject: T) -> None:
-    """Draw one tab per entry of `parts`, and call only the open tab's function on `subject`."""
+def lazy_tabs(key: str, parts: Mapping[str, Callable[[T], R]], subject: T) -> R | None:
+    """Draw one tab per entry of `parts`, and return the open tab's function of `subject`."""
     tabs = st.tabs(list(parts), key=key, on_change="rerun")
     for tab, fill in zip(tabs, parts.values(), strict=True):
         if tab.open:
             with tab:
-                fill(subject)
+                return fill(subject)
+    return None
+
+
+def offer_fitter_metrics(place: Container, note: str) -> None:
+    """Show a note that the classes are imbalanced, if there is one, and offer other metrics."""
+    if not note:
+        return
+    with place.container(horizontal=True, vertical_alignment="center", key="imbalance"):
+        st.markdown(f":orange[:material/balance:] {for_markdown(note)}", width="content")
+        for name in ("balanced-error", "average-precision"):
+            label = f":primary[Show {METRICS[name].name}]"
+            st.button(label, type="tertiary", on_click=state.main.change, kwargs={"metric": name})

@@ -56,13 +56,13 @@ def compare_predictions(
         result["changed_rows"] = _changed_values(old[:, 0], new[:, 0], distances, truth)
         return result if truth is None else result | _regression(old[:, 0], new[:, 0], truth)
     proba, names = np.stack([old, new]), [str(label) for label in classes]
-    predicted = np.stack([_predicted_codes(each, classes) for each in (before, after)])
+    predicted = np.stack([predicted_codes(each, classes) for each in (before, after)])
     result["agreement"] = float(np.mean(predicted[0] == predicted[1]))
     result["changed_rows"] = _changed_classes(proba, predicted, distances, names, truth)
     return result if truth is None else result | _classification(proba, predicted, names, truth)
 
 
-def _predicted_codes(predictions: Predictions, classes: Labels) -> Ints:
+def predicted_codes(predictions: Predictions, classes: Labels) -> Ints:
     """Return the predicted classes as indices. A tuned threshold may not pick the likeliest."""
     if predictions.labels is None:
         return np.asarray(predictions.values.argmax(axis=1))
@@ -97,7 +97,7 @@ def _classification(
             for code, name in enumerate(names)
         },
         "confusion": dict(zip(SIDES, confusion.tolist(), strict=True)),
-        "calibration": _calibration(proba, names, truth),
+        "calibration": calibration_of(proba, names, truth),
     }
 
 
@@ -117,7 +117,7 @@ def _one_class(proba: Floats, chosen: Any, is_member: Any, n_classes: int) -> di
     }
 
 
-def _calibration(proba: Floats, names: list[str], truth: Ints) -> dict[str, Any]:
+def calibration_of(proba: Floats, names: list[str], truth: Ints) -> dict[str, Any]:
     """Bin the rows by a stated probability, and count how often the class was the true one.
 
     With two classes it is the probability of the rarer. With more, it is each row's highest.
@@ -149,11 +149,11 @@ def _regression(old: Floats, new: Floats, truth: Floats) -> dict[str, Any]:
             key: change_in_score(score(old, truth), score(new, truth))
             for key, score in formulas.items()
         },
-        "residuals": {"before": _residuals(old, truth), "after": _residuals(new, truth)},
+        "residuals": {"before": residuals_of(old, truth), "after": residuals_of(new, truth)},
     }
 
 
-def _residuals(predicted: Floats, truth: Floats) -> list[dict[str, Any]]:
+def residuals_of(predicted: Floats, truth: Floats) -> list[dict[str, Any]]:
     """Bin the rows at quantiles of the prediction, and summarise truth minus prediction in each."""
     n_bins = np.clip(len(truth) // _MIN_ROWS_PER_BIN, 1, _BINS)
     bins = np.digitize(predicted, np.quantile(predicted, np.arange(1, n_bins) / n_bins))

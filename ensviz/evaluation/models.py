@@ -137,7 +137,7 @@ def judge(
         raise InputError("A model predicts a missing or infinite value for some of these rows.")
     found = compare_predictions(before, after, original.classes, truth)
     for changed in found["changed_rows"]:
-        changed["values"] = _row_values(X, changed["row"])
+        changed["values"] = row_values(X, changed["row"])
     notes = []
     if original.is_compressible:  # only trees keep a trace of their training rows
         matrix = original.matrix(_columns_for(original, X))
@@ -243,7 +243,7 @@ def _seconds(model: Measured, X: Any) -> float:
     return min(times)
 
 
-def _row_values(X: Any, row: int) -> dict[str, Any]:
+def row_values(X: Any, row: int) -> dict[str, Any]:
     """Return one row's cells by column name or position. A sparse row gives those it stores."""
     one = take_rows(X, np.array([row]))
     if hasattr(one, "tocsr"):

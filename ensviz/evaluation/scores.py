@@ -25,6 +25,7 @@ class Metric:
     higher_is_better: bool = False
     percent: bool = True  # whether it is a fraction that is shown as a percentage
     of_probabilities: bool = False  # These metrics cost far more, and are computed only on request.
+    decimals: int = 3  # that are shown, counted on the fraction for a percentage
 
     def gain(self, difference: float) -> float:
         """Return a difference in this metric, signed so that a positive value is better."""

@@ -47,7 +47,7 @@ def make_folds(experiment: Experiment, dataset: Dataset, cache: Cache, threads: 
             with stage(
                 f"Training ensemble {position + 1} of {len(trainings)}", position, len(trainings)
             ):
-                pool = _pool(experiment, dataset, split.train, cache, threads)
+                pool = pool_for(experiment, dataset, split.train, cache, threads)
         if pool is not None:
             votes, proba = pool.votes, _by_code(pool, dataset)
         protocol = (experiment.seed, experiment.shares, experiment.prune_on, index)
@@ -77,7 +77,7 @@ def rehearsal_folds(fold: Fold, cache: Cache, threads: int) -> list[Fold]:
     if experiment.prune_on != "training":
         return folds
     split = replace(folds[0].split, train=folds[0].split.prune)
-    pool = _pool(experiment, fold.dataset, split.train, cache, threads)
+    pool = pool_for(experiment, fold.dataset, split.train, cache, threads)
     proba = _by_code(pool, fold.dataset)
     return [replace(folds[0], split=split, predictions=pool.votes, pool=pool, probabilities=proba)]
 
@@ -96,7 +96,9 @@ def _splits(experiment: Experiment, dataset: Dataset, cache: Cache) -> list[Spli
     )
 
 
-def _pool(experiment: Experiment, dataset: Dataset, rows: Ints, cache: Cache, threads: int) -> Pool:
+def pool_for(
+    experiment: Experiment, dataset: Dataset, rows: Ints, cache: Cache, threads: int
+) -> Pool:
     """Return the outputs of the ensemble trained on `rows`, from the cache if possible."""
     # The key omits the number of members, so a larger cached pool is cut and a smaller one
     # extended.

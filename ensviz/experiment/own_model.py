@@ -1,4 +1,4 @@
-"""Define `ModelData`: a user's own fitted ensemble, with rows to prune and test it on."""
+"""Hold a user's own fitted model, with the rows on which to shrink it and test it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -20,31 +20,39 @@ SEEN_ROWS = (
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ModelData(Dataset):
-    """A data set that comes with a fitted model, so that nothing is trained.
+class AnyModelData(Dataset):
+    """A data set that comes with a fitted model of any kind, so that nothing is trained.
 
-    `read_model` makes one. `X` is the tidied table that the pages describe, and the model itself
-    takes `given`.
+    `read_any_model` makes one. `X` is the tidied table that the pages describe, and the model
+    itself takes `given`.
     """
 
     user_model: "UserModel"
     given: Any  # the rows as the model's first step takes them
-    encoded: Any  # the same rows after the model's steps, as its ensemble takes them
-    ensemble: Ensemble  # the model's members, with a soft vote
-    weights: Floats | None  # the members' weights, if the model has its own
-    averages: bool  # whether its own `predict` is a soft vote
     looks_seen: bool  # whether it seems to have been trained on these rows
     token: str  # a random stand-in for a hash, since not every model can be hashed
+    file_ending: str = ".pkl"  # that of the model's own file, which a compressed copy also gets
 
     @cached_property
     def classes(self) -> Labels:
         """The model's classes, including any that these rows lack."""
-        return self.ensemble.classes_
+        own = self.user_model.classes
+        return super().classes if own is None else own
 
     @cached_property
     def fingerprint(self) -> str:
         """The key that identifies this model and these rows in caches."""
         return self.token
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelData(AnyModelData):
+    """A data set that comes with a model whose members vote, so that it can be pruned too."""
+
+    encoded: Any  # the rows after the model's steps, as its ensemble takes them
+    ensemble: Ensemble  # the model's members, with a soft vote
+    weights: Floats | None  # the members' weights, if the model has its own
+    averages: bool  # whether its own `predict` is a soft vote
 
     def defaults(self, methods: tuple[str, ...]) -> dict[str, Any]:
         """Return settings under which the full ensemble is the user's model and all methods run."""

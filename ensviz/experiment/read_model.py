@@ -9,9 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ensviz._utils.errors import InputError
+from ensviz.compression.user_rows import read_rows
 from ensviz.evaluation.leakage import looks_trained_on
-from ensviz.experiment.own_model import ModelData
-from ensviz.formats.model_rows import column_names, explaining_rejection, labels_for, read_rows_for
+from ensviz.evaluation.models import holds_training_rows, truth_codes
+from ensviz.experiment.own_model import AnyModelData, ModelData
+from ensviz.formats.model_rows import (
+    column_names,
+    explaining_rejection,
+    labels_for,
+    read_rows_for,
+    with_spaces,
+)
 from ensviz.formats.sklearn import members as from_sklearn
 from ensviz.formats.user_model import UserModel
 from ensviz.tables import (
@@ -33,7 +41,45 @@ def read_model(model: Any, data: Any, **options: Any) -> ModelData:
     `data` is a Dataset, a frame, a file or a bundled set's name. `options` are `read_table`'s.
     """
     user_model = UserModel.of(model)
-    forest, notes = user_model.estimator, list[str]()
+    forest = user_model.estimator
+    _check_prunable(user_model)
+    known = _with_rows(user_model, data, options)
+    given = known["given"]
+    with explaining_rejection():
+        encoded = user_model.transform(given)
+        forest.predict(take_rows(encoded, np.arange(1)))  # it checks the columns
+    encoded = as_table(encoded)
+    ensemble = from_sklearn.read_ensemble(forest, Schema.plain(encoded), encoded, soft=True)
+    codes = np.searchsorted(ensemble.classes_, known["y"])
+    return ModelData(
+        **known,
+        encoded=encoded,
+        ensemble=ensemble,
+        weights=from_sklearn.own_weights(forest),
+        averages=from_sklearn.averages_probabilities(forest),
+        looks_seen=looks_trained_on(ensemble, ensemble.schema.transform(encoded), codes),
+    )
+
+
+def read_any_model(model: Any, data: Any, **options: Any) -> AnyModelData:
+    """Do as `read_model` does, but also take a model that can only be compressed."""
+    user_model = UserModel.of(model)
+    if not user_model.is_compressible and isinstance(user_model.estimator, from_sklearn.ENSEMBLES):
+        return read_model(model, data, **options)
+    _ = user_model.ensemble  # raises InputError, with the reason, if it cannot be compressed
+    try:
+        _check_prunable(user_model)
+    except InputError:
+        known = _with_rows(user_model, data, options | {"regression": user_model.classes is None})
+    else:
+        return read_model(model, data, **options)
+    matrix = read_rows(user_model, known["given"]).matrix
+    truth = truth_codes(known["y"], user_model.classes, matrix.shape[0])
+    return AnyModelData(**known, looks_seen=holds_training_rows(user_model, matrix, truth))
+
+
+def _check_prunable(user_model: UserModel) -> None:
+    forest = user_model.estimator
     # Pruning would ignore a calibrator, a threshold or a target transform, so they are refused.
     for each in (*user_model.output_wrappers, forest):
         from_sklearn.check_prunable(each)
@@ -41,27 +87,17 @@ def read_model(model: Any, data: Any, **options: Any) -> ModelData:
         raise InputError(f"The {type(forest).__name__} is not fitted: call its fit first.")
     if getattr(forest, "n_outputs_", 1) > 1:
         raise InputError("The model predicts several columns, and pruning needs just one.")
+
+
+def _with_rows(user_model: UserModel, data: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Read the rows, and return the fields of an `AnyModelData` other than `looks_seen`."""
+    notes: list[str] = []
     dataset, given = _rows(user_model, data, options, notes)
-    with explaining_rejection():
-        encoded = user_model.transform(given)
-        forest.predict(take_rows(encoded, np.arange(1)))  # it checks the columns
-    encoded = as_table(encoded)
-    ensemble = from_sklearn.read_ensemble(forest, Schema.plain(encoded), encoded, soft=True)
-    labels = labels_for(dataset.y, ensemble.classes_)
-    codes = np.searchsorted(ensemble.classes_, labels)
     known = {name: getattr(dataset, name) for name in Dataset.__dataclass_fields__}
-    known.update(y=pd.Series(labels, name=dataset.y.name), notes=(*dataset.notes, *notes))
-    return ModelData(
-        **known,
-        user_model=user_model,
-        given=given,
-        encoded=encoded,
-        ensemble=ensemble,
-        weights=from_sklearn.own_weights(forest),
-        averages=from_sklearn.averages_probabilities(forest),
-        looks_seen=looks_trained_on(ensemble, ensemble.schema.transform(encoded), codes),
-        token=secrets.token_hex(16),
-    )
+    if user_model.classes is not None:
+        known["y"] = pd.Series(labels_for(dataset.y, user_model.classes), name=dataset.y.name)
+    own = {"user_model": user_model, "given": given, "token": secrets.token_hex(16)}
+    return known | own | {"notes": (*dataset.notes, *notes)}
 
 
 def _rows(
@@ -94,7 +130,8 @@ def _rows(
 
 def _target(user_model: UserModel, table: pd.DataFrame) -> str | None:
     """Guess the target: the only column that the model does not read, or that holds its classes."""
-    spare, likely = [name for name in table if name not in user_model.needed], []
+    read = with_spaces(user_model.needed, table.columns)
+    spare, likely = [name for name in table if name not in read], []
     classes = user_model.classes
     for name in spare:
         with suppress(InputError):
@@ -108,9 +145,9 @@ def _target(user_model: UserModel, table: pd.DataFrame) -> str | None:
 def _checked(user_model: UserModel, dataset: Dataset) -> Dataset:
     if dataset.holds_votes:
         raise InputError("A model needs rows of features, and this table holds predictions.")
-    if dataset.y.name in user_model.needed:
+    if dataset.y.name in with_spaces(user_model.needed, [dataset.y.name]):
         raise InputError(
-            f"The model reads {quoted(dataset.y.name)}, so that cannot be the class: name the "
-            "class column as the target."
+            f"The model reads {quoted(dataset.y.name)}, so that cannot be the target: name "
+            "the column that it predicts."
         )
     return dataset

@@ -22,8 +22,8 @@ from ensviz.experiment.paths import Curve
 from ensviz.model.voting import TIE
 from ensviz.pruning.metrics import METRICS, score_shares
 
-_DRAWS = 20  # labels for each row, which together stand for its probabilities
-_MOST_ROWS = 1500
+DRAWS = 20  # labels for each row, which together stand for its probabilities
+MOST_ROWS = 1500
 # The weight of the measured loss, and the safety factor, by the rows that prune. With the training
 # rows there is only one rehearsal, so its labels say too little.
 _CAUTION = {"held-out": (0.3, 2.0), "training": (0.0, 4.0)}
@@ -52,19 +52,24 @@ class Rehearsal:
         return int(self.sizes[holds.argmax()]) if holds.any() else None
 
 
+def drawn_labels(proba: Floats, rng: np.random.Generator) -> Ints:
+    """Return `DRAWS` class codes in turn for each row, which follow its probabilities."""
+    quantiles = (np.arange(DRAWS) + rng.random((len(proba), 1))) / DRAWS
+    return np.ravel((quantiles[:, :, None] > proba.cumsum(axis=1)[:, None, :-1]).sum(axis=2))
+
+
 def _expected_changes(curve: Curve, folds: Sequence[Fold], index: int, metric: str) -> Floats:
     """Return each size's change on one fold, were the labels drawn from the full ensemble."""
-    fold, path, most = folds[index], curve.paths[index], _MOST_ROWS // len(folds)
+    fold, path, most = folds[index], curve.paths[index], MOST_ROWS // len(folds)
     rng = np.random.default_rng(fold.seed)
     rows = rng.permutation(fold.split.test)[:most]
     # AdaBoost's own probabilities are all close to uniform, so its vote shares stand in for them.
     believed = replace(fold, experiment=replace(fold.experiment, vote="hard"))
     (truth,) = (believed if fold.voting == "samme" else fold).shares([fold.whole], rows)
-    quantiles = (np.arange(_DRAWS) + rng.random((len(rows), 1))) / _DRAWS
-    labels = (quantiles[:, :, None] > truth.cumsum(axis=1)[:, None, :-1]).sum(axis=2).ravel()
+    labels = drawn_labels(truth, rng)
 
     def score(shares: Floats) -> float:
-        scores = score_shares(shares.repeat(_DRAWS, axis=0), labels, fold.experiment.all_metrics)
+        scores = score_shares(shares.repeat(DRAWS, axis=0), labels, fold.experiment.all_metrics)
         return float(scores[list(METRICS).index(metric)])
 
     selections = [path.selection(each) for each in range(len(path.sizes))]

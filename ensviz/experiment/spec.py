@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from ensviz._utils.errors import InputError
 from ensviz.experiment.fields import Checked, check_range
-from ensviz.experiment.own_model import ModelData
+from ensviz.experiment.own_model import AnyModelData, ModelData
 from ensviz.pruning import get_method
 from ensviz.pruning.metrics import METRICS
 from ensviz.tables import Dataset
@@ -129,6 +129,8 @@ class Experiment(Checked):
         """
         if trains_on(dataset):
             return self
+        if isinstance(dataset, AnyModelData) and not isinstance(dataset, ModelData):
+            raise InputError("This model has no members that vote, so it can only be compressed.")
         members = (
             len(dataset.ensemble.voters) if isinstance(dataset, ModelData) else dataset.X.shape[1]
         )
@@ -137,4 +139,4 @@ class Experiment(Checked):
 
 def trains_on(dataset: Dataset) -> bool:
     """Return whether an ensemble must be trained, as the data bring no votes or model."""
-    return not (dataset.holds_votes or isinstance(dataset, ModelData))
+    return not (dataset.holds_votes or isinstance(dataset, AnyModelData))

@@ -72,7 +72,7 @@ def curve_panel(
             xaxis=chart.x_axis(),
             yaxis={"title": name, "tickformat": ticks, "range": near if close_up else whole},
         ),
-        f"{name} against size, {over_splits(screen)}",
+        f"{name} against size, {over_splits(len(screen.folds), screen.dataset)}",
         chart.caption(),
         height_fraction=height_fraction,
         frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in marker_xs],

@@ -77,11 +77,11 @@ def size_curve_panel(
     ]
     if band is not None:
         lows, highs = zip(*band, strict=True)
-        traces.insert(0, _band(sizes, lows, highs, BETTER))
+        traces.insert(0, band_trace(sizes, lows, highs, BETTER))
     chart = figure(
         traces,
         xaxis={"title": "Size of the file", "type": "log", "range": np.log10(ends).tolist()}
-        | _byte_ticks(*ends),
+        | byte_ticks(*ends),
         yaxis={"tickformat": ".1~%" if percent else ".4~g"},
         legend=LEGEND_ON_TOP,
         margin={"t": 30},
@@ -95,11 +95,9 @@ def confusion_panels(
     """Draw both confusion matrices. A cell's shade is its share of its true class."""
     panels = []
     for side, name in zip(SIDES, names, strict=True):
-        counts = np.array(confusion[side])
         cells = {
             "type": "heatmap",
-            "z": (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).tolist(),
-            "text": [[f"{count:,}" for count in row] for row in counts],
+            **confusion_cells(confusion[side]),
             "texttemplate": "%{text}" if len(classes) <= _MOST_NUMBERED_CLASSES else None,
             "textfont": {"color": INK},
             "hovertemplate": "%{text} rows, or %{z:.1%} of the true class<extra></extra>",
@@ -121,6 +119,37 @@ def confusion_panels(
     return panels
 
 
+def confusion_cells(matrix: Any) -> dict[str, Any]:
+    """Return the parts of a confusion matrix's trace that depend on its counts."""
+    counts = np.array(matrix)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return {"z": shares, "text": [[f"{count:,}" for count in row] for row in counts.tolist()]}
+
+
+def calibration_points(bins: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the parts of a calibration trace that depend on one model's bins."""
+    rows, predicted, observed = _columns(bins, "rows", "predicted", "observed")
+    sizes = (5 + 4 * np.log10(rows)).round(1).tolist()
+    marker = {"size": sizes, "opacity": 1, "line": {"color": PAPER, "width": 1}}
+    return {"x": predicted, "y": observed, "customdata": rows, "marker": marker}
+
+
+def residual_traces(
+    bins: Sequence[Mapping[str, Any]], name: str, colour: str
+) -> list[dict[str, Any]]:
+    """Return the band and the line of one regressor's residuals."""
+    predicted, mean, low, high = _columns(bins, "predicted", "mean", "low", "high")
+    line = {
+        "name": name,
+        "x": predicted,
+        "y": mean,
+        "mode": "lines+markers",
+        "line": {"color": colour, "width": 2},
+        "hovertemplate": "Near %{x:.4~g}, the mean residual is %{y:.3~g}",
+    }
+    return [band_trace(predicted, low, high, colour), line]
+
+
 def calibration_panel(
     calibration: Mapping[str, Any], names: Names = _NAMES, span: int = 4
 ) -> Panel:
@@ -136,17 +165,12 @@ def calibration_panel(
         }
     ]
     for side, name, colour in zip(SIDES, names, COLOURS, strict=True):
-        rows, predicted, observed = _columns(calibration[side], "rows", "predicted", "observed")
-        sizes = (5 + 4 * np.log10(rows)).tolist()
         traces.append(
             {
                 "name": name,
-                "x": predicted,
-                "y": observed,
-                "customdata": rows,
+                **calibration_points(calibration[side]),
                 "mode": "lines+markers",
                 "line": {"color": colour, "width": 1.5},
-                "marker": {"size": sizes, "opacity": 1, "line": {"color": PAPER, "width": 1}},
                 "hovertemplate": "%{customdata:,} rows: said %{x:.0%}, true for %{y:.0%}",
             }
         )
@@ -168,16 +192,7 @@ def residual_panel(residuals: Mapping[str, Any], names: Names = _NAMES, span: in
     """Draw the mean and the spread of each regressor's errors, along its predictions."""
     traces = []
     for side, name, colour in zip(SIDES, names, COLOURS, strict=True):
-        predicted, mean, low, high = _columns(residuals[side], "predicted", "mean", "low", "high")
-        line = {
-            "name": name,
-            "x": predicted,
-            "y": mean,
-            "mode": "lines+markers",
-            "line": {"color": colour, "width": 2},
-            "hovertemplate": "Near %{x:.4~g}, the mean residual is %{y:.3~g}",
-        }
-        traces += [_band(predicted, low, high, colour), line]
+        traces += residual_traces(residuals[side], name, colour)
     chart = figure(
         traces,
         xaxis={"title": "Predicted value"},
@@ -195,9 +210,10 @@ def _columns(records: Sequence[Mapping[str, Any]], *keys: str) -> list[list[Any]
     return [[record[key] for record in records] for key in keys]
 
 
-def _band(
+def band_trace(
     x: Sequence[float], lows: Sequence[float], highs: Sequence[float], colour: str
 ) -> dict[str, Any]:
+    """Return a faint band between `lows` and `highs`."""
     return {
         "x": [*x, *reversed(x)],
         "y": [*lows, *reversed(highs)],
@@ -210,7 +226,7 @@ def _band(
     }
 
 
-def _byte_ticks(low: float, high: float) -> dict[str, Any]:
+def byte_ticks(low: float, high: float) -> dict[str, Any]:
     """Return round sizes for a logarithmic axis, with fewer in each decade when there are many."""
     steps = (1,) if high > 300 * low else (1, 3) if high > 30 * low else (1, 2, 5)
     ticks = [step * 10**power for power in range(12) for step in steps]

@@ -107,8 +107,9 @@ def _at_sizes(screen: Screen, method: Method, sizes: tuple[int, ...]) -> list[Ou
 def _recommendation(screen: Screen, method: Method) -> Mark | None:
     if (size := screen.recommended_size(method.id)) is None:
         return None
+    loss = tolerance_text(screen.metric, screen.view.tolerance)
     about = (
-        f"The smallest size at which {method.label} should lose at most {tolerance_text(screen)} "
+        f"The smallest size at which {method.label} should lose at most {loss} "
         f"of {screen.metric.name}. It was chosen without the first split's test rows."
     )
     words = "keep all" if size == screen.experiment.members else f"{size:,}"

@@ -1,23 +1,23 @@
 """Draw a heat map of the members that each method keeps, and of their weights."""
 
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Screen
 from ensviz.experiment.viewing.summary import keep_text
-from ensviz.figures.scene import Panel
+from ensviz.figures.scene import Frame, Panel
 from ensviz.figures.style import HIGHLIGHT, MUTED, faded, figure
 from ensviz.pruning import Method
 
 _ROW_PIXELS, _BAR_PIXELS, _OTHER_PIXELS = 24, 64, 104
 
 
-def map_panel(screen: Screen) -> Panel:
+def map_panel(screen: Screen, sizes: Sequence[int] = ()) -> Panel:
     """Return the heat map, under a bar chart of the members' errors.
 
-    A click reports the member's index as `x`.
+    It shows the view's size, and has a frame for each of `sizes`. A click reports the member's
+    index as `x`.
     """
     m, member, methods = screen.experiment.members, screen.view.member, screen.methods
     errors = {
@@ -56,34 +56,46 @@ def map_panel(screen: Screen) -> Panel:
     return Panel(
         "members",
         chart,
-        f"Who is kept at {keep_text(screen, screen.view.size)}, split {screen.split + 1}",
+        _title(screen, screen.view.size),
         "Stronger colour is more weight, and the bars are errors on the pruning rows. "
         "Click a member to light up its pairs in both diagrams.",
         height_px=rows + _BAR_PIXELS + _OTHER_PIXELS,
         zoom_group=f"members {m}",
         clickable=True,
+        frames=[_frame(screen, size) for size in sizes],
     )
 
 
+def _title(screen: Screen, size: int) -> str:
+    return f"Who is kept at {keep_text(screen, size)}, split {screen.split + 1}"
+
+
+def _frame(screen: Screen, size: int) -> Frame:
+    rows = (_weights(screen, method, size) for method in screen.methods)
+    cells = {f"data.{at}.{key}": it for at, row in enumerate(rows, 1) for key, it in row.items()}
+    return cells | {"title": _title(screen, size)}
+
+
+def _weights(screen: Screen, method: Method, size: int) -> dict[str, Any]:
+    weights = screen.selection(method.id, size).dense(screen.experiment.members)
+    return {"z": weights[None], "zmax": weights.max()}
+
+
 def _row(screen: Screen, method: Method, row: int) -> dict[str, Any]:
-    weights = screen.selection(method.id).dense(screen.experiment.members)
-    # Even the lightest kept member must stand out from those left out.
-    shade = np.where(weights > 0, 0.25 + 0.75 * weights / weights.max(), 0)
     return {
         "type": "heatmap",
         "uid": f"row-{method.id}",
-        "z": shade[None],
-        "customdata": weights[None],
+        **_weights(screen, method, screen.view.size),
         "y": [row - 0.45, row + 0.45],
         "zmin": 0,
-        "zmax": 1,
         "colorscale": [
             [0, faded(MUTED, 0.1)],
-            [0.25, faded(method.colour, 0.25)],
+            # Even the lightest kept member must stand out from those left out.
+            [1e-6, faded(method.colour, 0.25)],
             [1, faded(method.colour, 1)],
         ],
         "showscale": False,
-        "xgap": 1 if len(weights) <= 200 else 0,
+        "xgap": 1 if screen.experiment.members <= 200 else 0,
         "hovertemplate": f"Member %{{x}} in {for_plotly(method.label)}: "
-        "weight %{customdata:.3~f}<extra></extra>",
+        "weight %{z:.3~f}<extra></extra>",
     }

@@ -1,5 +1,7 @@
 """Compare methods across pruning ratios: the change in score, the cost, and the diagrams."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +20,11 @@ RATIOS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 _NAMES = [f"{ratio:.0%}" for ratio in RATIOS]
 
 
-def ratio_panels(screen: Screen) -> list[Panel]:
+def ratio_panels(screen: Screen, steps: Sequence[int] = ()) -> list[Panel]:
     """Return heat maps of the change in score and of the costs, then the small diagrams.
 
     A click on a cell reports an index into `screen.methods` as `y`, and the size as `custom`.
+    The outline of the chosen cell has a frame for each of the sizes in `steps`.
     """
     if screen.focus is None:
         return []
@@ -38,7 +41,14 @@ def ratio_panels(screen: Screen) -> list[Panel]:
             "Measured for each member, and summed.",
         )
         panels.append(_cost_panel(screen, sizes, "time", 1000 * seconds, title, caption))
-    return [*panels, _small_multiples(screen, screen.focus, sizes)]
+    outlines = {
+        size: {"layout.shapes": _cell_outlines(screen, sizes, size)} for size in (0, *sizes)
+    }
+    frames = [outlines.get(size, outlines[0]) for size in steps]
+    return [
+        *(replace(each, frames=frames) for each in panels),
+        _small_multiples(screen, screen.focus, sizes),
+    ]
 
 
 def _short(value: float) -> str:
@@ -108,7 +118,7 @@ def _grid(screen: Screen, sizes: list[int], cells: dict[str, Any], **panel: Any)
     chart = figure(
         [heatmap],
         margin={"t": 24, "b": 4},
-        shapes=_cell_outlines(screen, sizes),
+        shapes=_cell_outlines(screen, sizes, screen.view.size),
         xaxis=_named_axis(_NAMES) | {"side": "top"},
         yaxis=_named_axis(labels) | {"autorange": "reversed"},
     )
@@ -123,10 +133,10 @@ def _other_size(screen: Screen, method: Method, size: int) -> str:
     return ""
 
 
-def _cell_outlines(screen: Screen, sizes: list[int]) -> list[dict[str, Any]]:
-    """Return outlines for the cell of the current method and ratio, and for the pinned cell."""
+def _cell_outlines(screen: Screen, sizes: list[int], size: int) -> list[dict[str, Any]]:
+    """Return outlines for the cell of the method in focus at `size`, and for the pinned cell."""
     names = [method.id for method in screen.methods]
-    focus = screen.focus and (screen.focus.id, screen.view.size)
+    focus = screen.focus and (screen.focus.id, size)
     frames = []
     for cell, colour in ((screen.view.pinned, HIGHLIGHT), (focus, INK)):
         if cell and cell[0] in names and cell[1] in sizes:

@@ -105,6 +105,7 @@ class Panel:
         row_span: The number of grid rows that the panel covers.
         min_width_px: On a screen narrower than this, the figure scrolls sideways.
         initial_scroll: The fraction of the width on which a scrolling figure is first centred.
+        waits_for_rest: Whether it is redrawn only once the slider pauses, so as not to slow a drag.
     """
 
     id: str
@@ -125,6 +126,7 @@ class Panel:
     row_span: int = 1
     min_width_px: int = 0
     initial_scroll: float = 0
+    waits_for_rest: bool = False
 
     def at(self, step: int = 0) -> go.Figure:
         """Return the plain Plotly figure at one step of the slider, with its title."""

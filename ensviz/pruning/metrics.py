@@ -8,6 +8,7 @@ from ensviz._utils.arrays import Bools, Floats, Ints, row_blocks
 from ensviz._utils.progress import checkpoint
 from ensviz.evaluation.scores import (
     SCORES,
+    Estimate,
     Metric,
     auc,
     auc_estimate,
@@ -69,11 +70,19 @@ def score_shares(shares: Floats, truth: Ints, all_metrics: bool = True) -> Float
     return np.append(label_metrics, [*losses, *rankings])
 
 
+def estimate(metric: str, shares: Floats, predicted: Ints, truth: Ints) -> Estimate:
+    """Return a model's score, with each row's influence. `predicted` need not be the likeliest."""
+    if not METRICS[metric].of_probabilities:
+        value = _label_metrics(predicted[None], truth, shares.shape[1])[list(METRICS).index(metric)]
+        return Estimate(float(value[0]), label_influence(metric, predicted, truth))
+    if metric == "auc" and np.ptp(truth) == 0:
+        return Estimate(0.5, np.zeros(len(truth)))
+    return _ESTIMATES[metric](shares, truth)
+
+
 def probability_influence(metric: str, shares: Floats, truth: Ints) -> Floats:
     """Return each row's influence on a metric of probabilities, as in an `Estimate`."""
-    if metric == "auc" and np.ptp(truth) == 0:  # it is then fixed at a half
-        return np.zeros(len(truth))
-    return _ESTIMATES[metric](shares, truth).influence
+    return estimate(metric, shares, shares.argmax(axis=1), truth).influence
 
 
 def label_influence(metric: str, predicted: Ints, truth: Ints) -> Floats:

@@ -18,6 +18,7 @@ from ensviz.reports.origin import Origin
 from ensviz.reports.report import report
 from ensviz.reports.script import script
 from ensviz.reports.table_files import Download
+from ensviz.tables import Dataset
 from ensviz.tables.schema.own_rows import own_rows
 
 MODEL_GROUP = "The pruned model"
@@ -56,7 +57,7 @@ def files(screen: Screen, origin: Origin | None = None) -> list[Download]:
              "members.csv", tables.members_csv),
         ],
     }  # fmt: skip
-    stem = _stem(screen)
+    stem = file_stem(screen.dataset)
     models: list[Download] = []
     if screen.focus is not None:
         groups["Numbers"] += _pair_entries(screen, screen.focus)
@@ -84,11 +85,14 @@ def changed_rows(screen: Screen, method: str) -> Download:
     """Return the file of the test rows that a method's selection spoils and mends."""
     write = partial(tables.changed_rows_csv, screen, method)
     about = "Every such row, with its values and both predictions."
-    return Download(f"{_stem(screen)}-changed-rows.csv", about, write, "Changed rows (CSV)")
+    return Download(
+        f"{file_stem(screen.dataset)}-changed-rows.csv", about, write, "Changed rows (CSV)"
+    )
 
 
-def _stem(screen: Screen) -> str:
-    return re.sub(r"\W+", "-", screen.dataset.name)[:40].strip("-") or "ensviz"
+def file_stem(dataset: Dataset) -> str:
+    """Return how the names of a data set's downloads start."""
+    return re.sub(r"\W+", "-", dataset.name)[:40].strip("-") or "ensviz"
 
 
 def _pair_entries(screen: Screen, method: Method) -> list[_Entry]:

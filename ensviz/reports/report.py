@@ -44,7 +44,7 @@ def report(screen: Screen, origin: Origin | None = None) -> bytes:
         options = "".join(f", {k}={v!r}" for k, v in origin.options.keywords().items())
         about.insert(0, f"Read from {origin.file_name}{options}. The file is not in this report.")
     notes = [*warnings_on(screen), *filter(None, [imbalance_note(screen)]), *notes_on(screen)]
-    kept = f"Keep {keep_text(screen, view.size)}, {over_splits(screen)}"
+    kept = f"Keep {keep_text(screen, view.size)}, {over_splits(len(screen.folds), screen.dataset)}"
     still = f"This table and the figures below stay at this ratio. {ABOUT_INTERVALS}"
     document = [
         Figure("live", partial(live_scene, screen), view.size),
@@ -62,9 +62,10 @@ def report(screen: Screen, origin: Origin | None = None) -> bytes:
 def _what_changed(screen: Screen) -> list[Block]:
     if screen.focus is None:
         return []
-    changes = Changes.of(screen, screen.focus.id)
-    charts = Figure("changes", lambda: Scene(changes_panels(changes), subject=subject(screen)))
-    return section("What changed", about_changes(screen, screen.focus, changes), charts)
+    summary = Changes.of(screen, screen.focus.id).summary()
+    charts = Figure("changes", lambda: Scene(changes_panels([summary]), subject=subject(screen)))
+    words = about_changes(screen, screen.focus, screen.view.size, summary)
+    return section("What changed", words, charts)
 
 
 def _still_scene(screen: Screen) -> Scene:

@@ -171,6 +171,8 @@ def record_json(screen: Screen) -> bytes:
 def table_latex(screen: Screen) -> bytes:
     """Return the page's table as LaTeX, with the run's settings in a comment."""
     table, kept = readable_table(screen), keep_text(screen, screen.view.size)
-    caption = f"{screen.dataset.title}: keep {kept}, {over_splits(screen)}."
+    caption = (
+        f"{screen.dataset.title}: keep {kept}, {over_splits(len(screen.folds), screen.dataset)}."
+    )
     comments = f"% {STAMP}\n% Settings: {urlencode(screen.view.to_query(), safe=',:')}\n"
     return (comments + block_latex(Table(table), caption)).encode()

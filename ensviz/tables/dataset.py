@@ -104,7 +104,8 @@ class Dataset:
         if not self.is_regression:
             return self
         codes, labels = cut_into_classes(self.y.to_numpy(), _TARGET_RANGES)
-        return replace(self, y=pd.Series(labels[codes], name=self.y.name), is_regression=False)
+        y = pd.Series(labels[codes], name=self.y.name)
+        return Dataset(self.name, self.X, y, row_numbers=self.row_numbers, groups=self.groups)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -77,6 +77,9 @@ def guess_target(table: RawTable, options: ReadOptions) -> Guess:
     ]:
         return Guess(sure[0], len(sure) == 1, others=tuple(sure[1:]))
     usable = [column for column in columns if not column.left_out] or columns
+    if options.regression:
+        numeric = [column for column in usable if column.kind == "numeric"] or usable
+        return Guess(numeric[-1])
     first, last = usable[0], usable[-1]
     candidates = [
         each

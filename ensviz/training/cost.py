@@ -19,7 +19,7 @@ def estimate_seconds(
     # An indicator is much quicker to sort than a number, so to a tree it counts for less.
     nominal = {"codes": len(counts), "indicators": 0.4 * indicators, "standardised": indicators}
     n_features = n_columns - len(counts) + nominal[spec.base.encoding]
-    size = ProblemSize(n_train_rows, n_rows, n_features, len(dataset.classes))
+    size = ProblemSize(n_train_rows, n_rows, n_features, len(dataset.as_classes.classes))
     return 6e-4 * n_columns + 3e-8 * n_rows * n_features + members * member_seconds(spec, size)
 
 

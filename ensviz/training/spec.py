@@ -13,11 +13,16 @@ KINDS = {
     "extra-trees": "Extra trees",
     "adaboost": "AdaBoost",
 }
+# Its trees add up to one score and do not vote, so it can be compressed but not pruned.
+GRADIENT_BOOSTING = "gradient-boosting"
+ALL_KINDS = KINDS | {GRADIENT_BOOSTING: "Gradient boosting"}
 _FORESTS = ("random-forest", "extra-trees")
 
 
 def learners_for(kind: str) -> tuple[str, ...]:
     """Return the ids of the base learners that this kind of ensemble can use."""
+    if kind == GRADIENT_BOOSTING:
+        return ("tree",)
     if kind not in KINDS:
         raise unknown("ensemble", kind, KINDS)
     return tuple(n for n in LEARNERS if kind not in _FORESTS or get_learner(n).makes_forests)
@@ -25,7 +30,7 @@ def learners_for(kind: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class EnsembleSpec:
-    """Describe an ensemble by ids from `KINDS` and `LEARNERS`, and check that they fit."""
+    """Describe an ensemble by ids from `ALL_KINDS` and `LEARNERS`, and check that they fit."""
 
     kind: str = "bagging"
     learner: str = "tree"
@@ -61,6 +66,14 @@ class EnsembleSpec:
     def is_forest(self) -> bool:
         """Return whether this is a random forest or extra trees."""
         return self.kind in _FORESTS
+
+    def check_prunable(self) -> None:
+        """Raise InputError unless the members vote."""
+        if self.kind == GRADIENT_BOOSTING:
+            raise InputError(
+                "Gradient boosting's trees do not vote, so they cannot be pruned: shrink such a "
+                "model with compress, or in the dashboard's view “As you would ship it”."
+            )
 
     @property
     def is_boosted(self) -> bool:

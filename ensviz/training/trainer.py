@@ -26,6 +26,7 @@ class Trainer:
     """
 
     def __init__(self, dataset: Dataset, rows: Ints, spec: EnsembleSpec, seed: int) -> None:
+        spec.check_prunable()
         if dataset.holds_votes:
             raise InputError("This table holds votes, so there are no members to train or save.")
         if dataset.X.shape[1] == 0:

@@ -61,3 +61,25 @@ def test_a_size_that_needs_work_and_another_tab_still_get_their_rerun(page):
     page.get_by_text("Lower bound").first.wait_for()
     page.get_by_role("slider", name="Keep").fill("4")
     page.wait_for_url("**ratio=0.2")
+
+
+@pytest.mark.parametrize(
+    ("tab", "words"), [("What changed", "OO keeps {} trees"), ("Members", "kept at {} of 20")]
+)
+def test_a_tab_and_its_own_slider_follow_without_a_rerun(page, tab, words):
+    reruns = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda sent: reruns.append(sent)))
+    page.goto("/?data=glass&members=20&splits=one&fair=0&methods=oo")
+    page.locator(IDLE).wait_for()
+    page.get_by_role("tab", name=tab).click()
+    expect(page.get_by_text(words.format(6))).to_be_visible()
+    page.locator('[data-test-script-state="notRunning"]').wait_for()
+    before = len(reruns)
+    for slider, size in (("Keep", 11), ("Size", 4)):
+        page.get_by_role("slider", name=slider).fill(str(size))
+        expect(page.get_by_text(words.format(size))).to_be_visible()
+        expect(page.locator(".ev-headline").first).to_contain_text(f"OO keeps {size} of 20")
+        page.wait_for_url(f"**ratio={size / 20}*")
+    assert len(reruns) == before
+    page.get_by_role("tab", name="Table").click()
+    expect(page.get_by_text("Keep 4 of 20 trees")).to_be_visible()

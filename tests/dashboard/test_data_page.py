@@ -61,13 +61,15 @@ def test_a_failed_upload_keeps_the_data_and_the_settings():
     assert app.selectbox("reading-target").value == "class"
 
 
-def test_a_continuous_target_gets_an_offer_to_cut_it():
+def test_a_continuous_target_is_a_regression_or_gets_an_offer_to_cut_it():
     app = upload(opened(), CSV)
     rerun(app.selectbox("reading-target").set_value("price"))
+    assert visit(app).upload.y.tolist() == TABLE.price.tolist()
+    assert visit(app).origin.options == ReadOptions(target="price", regression=True)
+    rerun(app.toggle("reading-regression").set_value(False))
     assert "continuous" in app.warning[0].value
-    assert visit(app).upload.y.name == "class"
-    assert press(app, "Undo").selectbox("reading-target").value == "class"
-    rerun(app.selectbox("reading-target").set_value("price"))
+    assert press(app, "Undo").toggle("reading-regression").value
+    rerun(app.toggle("reading-regression").set_value(False))
     assert len(visit(press(app, "Each number is a class")).upload.classes) == TABLE.price.nunique()
     rerun(app.number_input("reading-cut").set_value(2))
     assert len(visit(app).upload.classes) == 2
@@ -185,7 +187,8 @@ def prune_button(app):
 def test_the_button_is_off_while_a_choice_has_failed():
     app = upload(opened(), CSV)
     assert not prune_button(app).disabled
-    assert prune_button(rerun(app.selectbox("reading-target").set_value("price"))).disabled
+    rerun(app.selectbox("reading-target").set_value("price"))
+    assert prune_button(rerun(app.toggle("reading-regression").set_value(False))).disabled
     assert not prune_button(press(app, "Undo")).disabled
 
 

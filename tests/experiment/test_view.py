@@ -24,9 +24,24 @@ MEANING = View(
 
 
 def test_a_link_carries_every_setting():
-    assert set(LINK) == set(View().flat())
+    assert {*LINK, "max_bytes"} == set(View().flat())
     assert View.from_query(LINK) == (MEANING, [])
     assert View.from_query(MEANING.to_query()) == (MEANING, [])
+
+
+@pytest.mark.parametrize(
+    ("link", "budget"),
+    [
+        ({}, 0),
+        ({"max_bytes": "20000"}, 20_000),
+        ({"ratio": "0.1"}, None),
+        ({"methods": "oo"}, None),
+    ],
+)
+def test_a_link_for_shipping_is_about_budgets_unless_it_names_members(link, budget):
+    view, _ = View.from_query({"mode": "ship"} | link)
+    assert view.max_bytes == budget
+    assert View.from_query(view.to_query()) == (view, [])
 
 
 def test_the_record_survives_json():

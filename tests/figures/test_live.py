@@ -109,7 +109,7 @@ def test_the_member_map_holds_each_methods_weights():
     result = result_of()
     rows = {trace.uid: trace for trace in map_panel(result).figure.data}
     for name in SMALL.experiment.methods:
-        assert np.allclose(rows[f"row-{name}"].customdata[0], result.selection(name).dense(20))
+        assert np.allclose(rows[f"row-{name}"].z[0], result.selection(name).dense(20))
 
 
 def test_the_ratios_view_shows_the_change_and_what_pruning_buys():

@@ -1,7 +1,8 @@
 """Fit a student to a teacher's predictions on real and blended rows, and perhaps to labels too."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import call
 
 import numpy as np
@@ -25,20 +26,21 @@ from ensviz.model import TreeEnsemble
 
 @dataclass(frozen=True)
 class _Effort:
-    """How many synthetic rows a student is fitted to."""
+    """How many synthetic rows a student is fitted to, and how many trees it may start with."""
 
     rows_per_leaf: int
     least_rows: int
     least_multiclass_rows: int  # each pair of classes has a boundary that needs rows near it
     most_rows: int
+    most_trees: int  # each visit to a tree has a fixed cost, which few rows do not outweigh
 
     def count_rows(self, n_leaves: float, n_outputs: int) -> int:
         least = self.least_multiclass_rows if n_outputs > 2 else self.least_rows
         return int(np.clip(self.rows_per_leaf * n_leaves, least, self.most_rows))
 
 
-_QUICK = _Effort(10, 3000, 3000, 20_000)
-_THOROUGH = _Effort(100, 40_000, 100_000, 250_000)
+_QUICK = _Effort(10, 3000, 3000, 20_000, 32)
+_THOROUGH = _Effort(100, 40_000, 100_000, 250_000, 160)
 _ABSENT = 0.05  # the rows lack a class if the teacher gives none of them this probability
 _MOST_REAL_ROWS = 100_000
 # Labels are tried with these shares of the total weight, and judged on rows that they leave out.
@@ -48,6 +50,7 @@ _LABEL_TRUST = 0.9  # the rest of a labelled row's target is the teacher's, so t
 _LABEL_PASSES = 3
 _STANDARD_ERRORS = 1.645  # how clear the labels' gain must be: a one-sided test at 5%
 _SIZE_PASSES = 5
+_RESTART_RATIO = 3
 
 
 class Distiller:
@@ -71,7 +74,8 @@ class Distiller:
     ) -> None:
         self._teacher = teacher
         rng = np.random.default_rng(seed)
-        count = (_THOROUGH if thorough else _QUICK).count_rows(n_leaves, teacher.model.n_outputs)
+        self._effort = _THOROUGH if thorough else _QUICK
+        count = self._effort.count_rows(n_leaves, teacher.model.n_outputs)
         among = rng.permutation(rows.matrix.shape[0] if among is None else among)[:_MOST_REAL_ROWS]
         with stage("Asking the model about synthetic rows", 0, 2):
             blender = Blender(teacher, rows, self._predict, rng, among)
@@ -97,7 +101,7 @@ class Distiller:
         self, budget: int, measure: Measure, unit: str, with_curve: bool = False
     ) -> tuple[TreeEnsemble, list[TreeEnsemble]]:
         """Return a model whose measure is at most `budget`, and others of other sizes if asked."""
-        search = BudgetSearch(self._blank, measure)
+        search = BudgetSearch(self._blank, measure, self._effort.most_trees)
         if budget < search.smallest_size:
             raise InputError(
                 f"No model of this kind fits in {budget:,} {unit}: the smallest possible, which "
@@ -120,6 +124,26 @@ class Distiller:
         with stage(None, 1, 2):
             (student, *below), above = map_in_threads(call, [chosen_and_smaller, larger])
         return student.to_ensemble(), [each.to_ensemble() for each in (*above, *below)]
+
+    def along_budgets(
+        self, budgets: Sequence[int], measure: Measure
+    ) -> Iterator[tuple[int, TreeEnsemble]]:
+        """Yield each of the descending `budgets` that can be met, with a model that meets it."""
+        search = BudgetSearch(self._blank, measure, self._effort.most_trees)
+        possible = [each for each in budgets if each >= search.smallest_useful_size]
+        student, started_at = None, np.inf
+        for done, budget in enumerate(possible):
+            room = budget - search.smallest_size
+            with stage("Shrinking new trees to each budget", done, len(possible)):
+                # A student that cannot drop trees soon has too many for its budget.
+                if student is None or (student.fixed_trees and room < started_at / _RESTART_RATIO):
+                    refit = partial(search.shrink, budget=budget, passes=1)
+                    student = self._with_labels(search.next_on_curve(None, budget), refit)
+                    started_at = room
+                else:
+                    student = search.shrink(student, budget, passes=1)
+                student = search.within(student, budget)
+            yield budget, student.to_ensemble()
 
     def to_size(self, n_trees: int) -> TreeEnsemble:
         """Return `n_trees` for each output, none with more leaves than the teacher's mean."""

@@ -18,7 +18,6 @@ _FINAL_PASSES = 6  # at the budget itself, where new splits compete with old one
 _GROWTH = 0.25  # in one pass, a tree may gain this share of its leaves
 _LEARNING_RATE = 0.5
 _TREE_LEAVES = 12  # of a first tree, unless there would then be too many trees
-_MOST_TREES = 160
 _NEW_TREES = 2  # offered in each pass
 # A split that lowers the loss by less than this share of a constant model's is not worth having.
 _NEGLIGIBLE = 1e-7
@@ -29,8 +28,8 @@ _ROUNDS = 0.5  # where classes need equally many trees, this multiple of their l
 class BudgetSearch:
     """Finds students of any size. `blank` has no trees yet, and is never changed."""
 
-    def __init__(self, blank: Student, measure: Measure) -> None:
-        self._blank, self._measure = blank, measure
+    def __init__(self, blank: Student, measure: Measure, most_trees: int) -> None:
+        self._blank, self._measure, self._most_trees = blank, measure, most_trees
         self._is_forest = blank.objective.is_constrained
         constant = self._planted(1, 1)
         self._least_price = _NEGLIGIBLE * constant.loss()
@@ -40,6 +39,17 @@ class BudgetSearch:
             examples.append(self._planted(2, 2))
             examples[-1].add_tree(0, 2, 0.0)
         self._sizes = SizeModel.fit(examples, measure)
+
+    @property
+    def smallest_useful_size(self) -> float:
+        """The size of a model that has a few leaves more than a constant."""
+        return self.smallest_size + 4 * self._sizes.per_leaf + self._sizes.per_tree
+
+    def next_on_curve(self, larger: Student | None, budget: int) -> Student:
+        """Return a student for `budget` with little effort, starting from a `larger` one if any."""
+        if larger is None:
+            return self.fit(budget, passes=1, start=1.25)
+        return self.shrink(larger.copy(), budget, passes=2)
 
     def fit(self, budget: int, passes: int = _FINAL_PASSES, start: float = _START_RATIO) -> Student:
         """Return the best student found whose estimated size is at most `budget`.
@@ -56,23 +66,23 @@ class BudgetSearch:
             counts = [each * per_class**0.4 for each in _FOREST_TREES]
         elif self._sizes.per_padding:
             per_class = n_leaves / n_outputs / (1 + self._sizes.leaves_per_tree / _TREE_LEAVES)
-            counts = [min(_ROUNDS * per_class**0.7, _MOST_TREES / n_outputs)]
+            counts = [min(_ROUNDS * per_class**0.7, self._most_trees / n_outputs)]
         else:
-            counts = [max(2, min(n_start / _TREE_LEAVES, _MOST_TREES / n_outputs))]
+            counts = [max(2, min(n_start / _TREE_LEAVES, self._most_trees / n_outputs))]
         starts = sorted({max(1, round(count)) for count in counts})
         found = map_in_threads(partial(self._fit_from, budget, passes, n_start), starts)
         return min(found, key=Student.loss)
 
     def larger(self, budget: int) -> list[Student]:
         """Return students of four times and twice the budget, which get less effort."""
-        largest = self.fit(4 * budget, passes=1, start=1.25)
-        return [largest, self.shrink(largest.copy(), 2 * budget, passes=2)]
+        largest = self.next_on_curve(None, 4 * budget)
+        return [largest, self.next_on_curve(largest, 2 * budget)]
 
     def smaller(self, student: Student, budget: int) -> Iterator[Student]:
         """Yield students of a half, a quarter, ... of the room that `budget` leaves for trees."""
         room = (budget - self.smallest_size) / 2
-        while room >= 4 * self._sizes.per_leaf + self._sizes.per_tree:
-            student = self.shrink(student.copy(), int(self.smallest_size + room), passes=2)
+        while self.smallest_size + room >= self.smallest_useful_size:
+            student = self.next_on_curve(student, int(self.smallest_size + room))
             yield student
             room /= 2
 
@@ -123,7 +133,7 @@ class BudgetSearch:
     def _improve(self, student: Student, price: float) -> None:
         student.rework(price, _GROWTH)
         for output, trees in enumerate(student.trees):
-            for _ in range(min(_NEW_TREES, (student.fixed_trees or _MOST_TREES) - len(trees))):
+            for _ in range(min(_NEW_TREES, (student.fixed_trees or self._most_trees) - len(trees))):
                 student.add_tree(output, _TREE_LEAVES, price)
 
     def _corrected(self, student: Student) -> SizeModel:

@@ -9,8 +9,9 @@ from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.reading import with_control_names
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.experiment.budgets.applicability import can_prune
 from ensviz.figures.data.about import credit, preview, shape_text
-from ensviz.figures.data.counts import balance_panel, missing_panel
+from ensviz.figures.data.counts import balance_panel, missing_panel, target_panel
 from ensviz.figures.data.features import distribution_panels, how_to_read, rank_features
 from ensviz.figures.data.projection import class_panel, project, wrong_panel
 from ensviz.figures.scene import Packed, Scene
@@ -50,12 +51,14 @@ def page() -> None:
         st.caption(extent)
     with widgets.scheduled_job("Drawing", progress):
         _counts(dataset)
-        _projection(dataset)
-        _distributions(dataset)
+        if dataset.is_regression:
+            st.caption("Below, the target is cut into ranges, which are drawn as classes.")
+        _projection(dataset.as_classes, can_prune(state.main.view.experiment, dataset))
+        _distributions(dataset.as_classes)
 
 
 def _picker() -> None:
-    titles = widgets.data_titles()
+    titles = widgets.data_titles(with_regression=True)
 
     def picked(name: str) -> None:
         upload.drop_failure()
@@ -82,8 +85,8 @@ def _picker() -> None:
 
 
 def _about(dataset: Dataset) -> None:
-    entry = catalogue().get(state.main.view.experiment.data)
-    words = f"The class is {dataset.y.name}." if entry is None else entry.description
+    entry = catalogue(with_regression=True).get(state.main.view.experiment.data)
+    words = f"The target is {dataset.y.name}." if entry is None else entry.description
     st.markdown(f"**{shape_text(dataset)}.** {for_markdown(words)}")
     if entry is not None:
         st.caption(for_markdown(credit(entry)))
@@ -91,12 +94,16 @@ def _about(dataset: Dataset) -> None:
 
 def _counts(dataset: Dataset) -> None:
     def build() -> Scene:
-        return Scene([balance_panel(dataset), missing_panel(dataset)], subject=dataset.title)
+        target = target_panel(dataset) if dataset.is_regression else balance_panel(dataset)
+        return Scene([target, missing_panel(dataset)], subject=dataset.title)
 
     viewer.show(viewer.cached(("counts", dataset.fingerprint, dataset.title), build), "counts")
 
 
-def _projection(dataset: Dataset) -> None:
+def _projection(dataset: Dataset, has_members: bool) -> None:
+    if not has_members:
+        viewer.show(_projected(dataset, by_class=True), "projection")
+        return
     colour = st.segmented_control(
         "Colour the rows by",
         list(_COLOURS),

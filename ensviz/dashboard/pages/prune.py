@@ -13,22 +13,40 @@ from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
 from ensviz.dashboard.server.streamlit_internals import Container
 from ensviz.experiment import Screen, View
+from ensviz.experiment.budgets.applicability import can_compress
 from ensviz.experiment.viewing.notes import imbalance_note, notes_on, warnings_on
+from ensviz.experiment.viewing.view import ANY_BUDGET
 from ensviz.figures.live import live_scene, scene_sizes
 from ensviz.figures.scene import Packed
 from ensviz.pruning import get_method
-from ensviz.pruning.metrics import METRICS
+from ensviz.tables import shared_dataset
 
 
 def page() -> None:
-    """Draw the results that are ready, then compute one slow part, if any is left, and rerun."""
-    state.main.sync()
+    """Draw the controls, and then the screen for a budget or for whole members."""
+    view = state.main.sync()
     pins.sync()
     controls.mode()
     controls.sidebar()
     # Every run makes the same containers, because a chart that moves is redrawn from blank.
     progress = st.container(key="progress").empty()
     alerts, imbalance, charts, below = st.empty(), st.empty(), st.container(), st.container()
+    if view.max_bytes is None:
+        _members_screen(progress, alerts, imbalance, charts, below)
+    else:
+        from ensviz.dashboard.budgets import screen
+
+        screen.show(progress, alerts, imbalance, charts, below)
+
+
+def _members_screen(
+    progress: Container,
+    alerts: Container,
+    imbalance: Container,
+    charts: Container,
+    below: Container,
+) -> None:
+    """Draw the results that are ready, then compute one slow part, if any is left, and rerun."""
     runner = ServerRunner(server, defer=True)
     try:
         with widgets.scheduled_job("Drawing", progress):
@@ -39,17 +57,17 @@ def page() -> None:
         return
     empty = "" if screen.view.experiment.methods else "Pick a method in the sidebar."
     widgets.alert(alerts, state.main, *state.pins.notices, empty, *warnings_on(screen))
-    _offer_fitter_metrics(imbalance, imbalance_note(screen))
-    _register_shortcut(screen)
+    widgets.offer_fitter_metrics(imbalance, imbalance_note(screen))
+    refreshes = _register_shortcut(screen)
     # The session keeps callbacks, which must not keep the large screen object alive.
     view = screen.view
     with charts:
-        viewer.show(scene, "live", view.size, lambda event: _on_event(view, event))
+        viewer.show(scene, "live", view.size, lambda event: _on_event(view, event), "leader")
     with below:
         for note in notes_on(screen):
             st.info(for_markdown(note))
         with widgets.scheduled_job("Drawing", progress):
-            details.show(screen)
+            refreshes += filter(None, [details.show(screen)])
         viewer.drawn_for(view.size)
 
     if runner.pending:
@@ -58,18 +76,13 @@ def page() -> None:
         st.rerun()
 
 
-def _offer_fitter_metrics(place: Container, note: str) -> None:
-    if not note:
-        return
-    with place.container(horizontal=True, vertical_alignment="center", key="imbalance"):
-        st.markdown(f":orange[:material/balance:] {for_markdown(note)}", width="content")
-        for name in ("balanced-error", "average-precision"):
-            label = f":primary[Show {METRICS[name].name}]"
-            st.button(label, type="tertiary", on_click=state.main.change, kwargs={"metric": name})
-
-
 def warm_up(view: View, presenting: bool = False) -> None:
     """Compute and cache the main screen for `view` before any visitor asks for it."""
+    if view.max_bytes is not None:
+        from ensviz.dashboard.budgets import screen
+
+        screen.warm_up(view, shared_dataset(view.experiment.data))
+        return
     while True:
         runner = ServerRunner(server, defer=True)
         _scene(Screen.run(view, runner=runner, recommends=True), presenting)
@@ -86,8 +99,12 @@ def _scene_key(screen: Screen) -> Hashable:
     return screen.key("ratio"), scene_sizes(screen)
 
 
-def _register_shortcut(screen: Screen) -> None:
-    """Let the slider skip the rerun for any size that needs no new work and no new scene."""
+def _register_shortcut(screen: Screen) -> list[details.Refresh]:
+    """Let the slider skip the rerun for any size that needs no new work and no new scene.
+
+    That starts once the open tab's `Refresh` has been added to the list that is returned.
+    """
+    refreshes: list[details.Refresh] = []
     asked, shown, dataset, key = state.main.view, screen.view, screen.dataset, _scene_key(screen)
     set_view = state.main.setter_between_runs()
 
@@ -98,11 +115,13 @@ def _register_shortcut(screen: Screen) -> None:
         if (result := ServerRunner(server).cached_result(experiment, dataset)) is None:
             return None
         moved = Screen(**vars(result), view=replace(shown, ratio=ratio))
-        if _scene_key(moved) != key or (link := set_view(view)) is None:
+        slots = refreshes[0](moved) if refreshes and _scene_key(moved) == key else None
+        if slots is None or (link := set_view(view)) is None:
             return None
-        return shortcut.Answer(link, details.table_slots(moved))
+        return shortcut.Answer(link, slots)
 
     shortcut.register(answer)
+    return refreshes
 
 
 def _on_event(view: View, event: viewer.Event) -> None:
@@ -112,6 +131,10 @@ def _on_event(view: View, event: viewer.Event) -> None:
         show = event.trace
         if isinstance(event.custom, list) and not get_method(show).own_size:
             size = event.custom[0]
+    has_budgets = view.mode == "ship" and can_compress(view.experiment, state.dataset())
+    if event.option == "bytes" and has_budgets:
+        state.main.change(max_bytes=ANY_BUDGET)
+        return
     axis = event.option or state.main.view.axis
     if isinstance(size, int | float):
         state.main.change(ratio=view.ratio_for(round(size)), show=show, axis=axis)

@@ -13,6 +13,7 @@ from ensviz._utils.errors import InputError
 from ensviz.dashboard.served import Served
 from ensviz.dashboard.server.scheduler import Scheduler
 from ensviz.experiment import Experiment
+from ensviz.experiment.budgets.applicability import can_prune
 from ensviz.experiment.cost import estimate_seconds
 from ensviz.experiment.spec import MAX_MEMBERS
 from ensviz.study.background import StudyLimits
@@ -35,6 +36,8 @@ class Policy:
 
     def check(self, experiment: Experiment, dataset: Dataset) -> None:
         """Raise InputError, before any work starts, if the experiment is too large or too slow."""
+        if can_prune(experiment, dataset):
+            experiment = experiment.on(dataset)
         m, n = experiment.members, len(dataset.y)
         most = min(self.members, self.votes // n)
         if m > most:

@@ -2,8 +2,8 @@
 
 Each run of the main screen registers a callback under a random token, which the browser knows as
 `offer`. On release, the browser posts the slider's value with that token. It gets back the new URL
-parameters and the HTML of the page's slots, which are the elements that depend on the slider. If
-the server declines, the browser asks for a rerun, as for any other event.
+parameters and the HTML of the page's slots, which are the elements that depend on the slider and
+are not scenes. If the server declines, the browser asks for a rerun, as for any other event.
 """
 
 import secrets

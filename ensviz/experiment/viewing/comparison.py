@@ -7,15 +7,17 @@ from ensviz.experiment.viewing.screen import Outcome, Screen
 from ensviz.experiment.viewing.summary import (
     bytes_text,
     count_text,
-    data_title,
     metric_name,
     paired_heading,
     paired_text,
     score_text,
     sentence_case,
+    title_of,
 )
-from ensviz.experiment.viewing.view import RUN_SETTINGS
-from ensviz.training import KINDS, LEARNERS
+from ensviz.experiment.viewing.view import RUN_SETTINGS, View
+from ensviz.tables import Dataset
+from ensviz.training import LEARNERS
+from ensviz.training.spec import ALL_KINDS
 
 _NAMED = ("data", "ensemble", "learner")
 
@@ -32,27 +34,27 @@ def run_letter(index: int) -> str:
 
 def run_names(screens: Sequence[Screen]) -> list[str]:
     """Return a name for each run: its letter, method and size, and the settings that differ."""
-    traits = [_traits(screen) for screen in screens]
+    sizes = [f"{screen.methods[0].label} at {screen.view.size:,}" for screen in screens]
+    return names_by_difference(sizes, [(screen.view, screen.dataset) for screen in screens])
+
+
+def names_by_difference(starts: Sequence[str], runs: Sequence[tuple[View, Dataset]]) -> list[str]:
+    """Put each run's letter before its name in `starts`, and the settings that differ after it."""
+    traits = [_traits(*run) for run in runs]
     differing = [name for name in traits[0] if len({each[name] for each in traits}) > 1]
     return [
-        ", ".join(
-            [
-                f"{run_letter(index)}: {screen.methods[0].label} at {screen.view.size:,}",
-                *filter(None, (each[name] for name in differing)),
-            ]
-        )
-        for index, (screen, each) in enumerate(zip(screens, traits, strict=True))
+        ", ".join([f"{run_letter(index)}: {start}", *filter(None, map(each.get, differing))])
+        for index, (start, each) in enumerate(zip(starts, traits, strict=True))
     ]
 
 
-def _traits(screen: Screen) -> dict[str, str]:
+def _traits(view: View, dataset: Dataset) -> dict[str, str]:
     """Return words for each setting that defines a run."""
-    settings, written = screen.view.flat(), screen.view.to_query()
-    trains = trains_on(screen.dataset)
+    settings, written, trains = view.flat(), view.to_query(), trains_on(dataset)
     others = (name for name in RUN_SETTINGS if name not in _NAMED)
     return {
-        "data": data_title(screen),
-        "ensemble": KINDS[settings["ensemble"]] if trains else "",
+        "data": title_of(view.experiment.data, dataset),
+        "ensemble": ALL_KINDS[settings["ensemble"]] if trains else "",
         "learner": LEARNERS[settings["learner"]] if trains else "",
         **{name: f"{name}={written[name]}" if name in written else "" for name in others},
     }

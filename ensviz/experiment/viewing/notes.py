@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ensviz.experiment.budgets.applicability import can_compress
 from ensviz.experiment.own_model import SEEN_ROWS, ModelData
 from ensviz.experiment.viewing.screen import Screen
 from ensviz.pruning import Method, get_method
-from ensviz.tables.wording import quoted
 
 # An ensemble with a lower error than this on its training rows gives pruning little to go on.
 _FEW_ERRORS = 0.15
@@ -35,13 +35,7 @@ def _worse_than_chance(screen: Screen) -> list[str]:
 
 def imbalance_note(screen: Screen) -> str:
     """Return a sentence if the error is on show and one class is so large that it says little."""
-    majority = screen.majority
-    if screen.view.metric != "error" or not majority.is_dominant:
-        return ""
-    return (
-        f"The classes are imbalanced: always predicting {quoted(majority.label)} errs on only "
-        f"{majority.error:.1%} of the rows, so error hides the rarer classes."
-    )
+    return screen.majority.note(screen.view.metric)
 
 
 def notes_on(screen: Screen) -> list[str]:
@@ -62,6 +56,11 @@ def notes_on(screen: Screen) -> list[str]:
             "The full ensemble weights its members, as AdaBoost does, while most methods give "
             "those that they keep an equal vote. So such a method differs from the full ensemble "
             "even when it keeps every member. First k keeps the ensemble's own weights."
+        )
+    if screen.view.mode == "ship" and not can_compress(screen.experiment, data):
+        notes.append(
+            "These members can only be kept or dropped whole. Budgets of bytes need a forest, "
+            "bagging or gradient boosting of scikit-learn's trees."
         )
     return list(dict.fromkeys(notes + _about_members(screen)))
 

@@ -14,9 +14,9 @@ MAX_PINS = 4
 
 @dataclass(frozen=True)
 class Pin:
-    """Hold one method at one size, with every setting of the run that it came from."""
+    """Hold one method at one size, or one budget, with every setting of the run that it is from."""
 
-    view: View  # with just that method
+    view: View  # with just that method, or with that budget
     file: str = ""  # the start of the fingerprint of an upload, which a link cannot carry
 
     @classmethod
@@ -27,11 +27,20 @@ class Pin:
         return cls(View.of(**settings, methods=(method,), ratio=ratio), file)
 
     @classmethod
+    def at_budget(cls, view: View, budget: int, file: str = "") -> Self:
+        """Pin the compressed model of `budget` bytes in the run of `view`."""
+        flat = view.flat()
+        settings = {name: flat[name] for name in RUN_SETTINGS}
+        return cls(View.of(**settings, mode="ship", max_bytes=budget), file)
+
+    @classmethod
     def parse(cls, text: str) -> Self:
         """Read the text that `str` gives. Raise InputError if a setting is not usable."""
         pairs = (each.partition(":") for each in text.split(","))
         query = {name: unquote(value) for name, _, value in pairs}
         view, notes = View.from_query(query)
+        if view.max_bytes and not notes:
+            return cls.at_budget(view, view.max_bytes, query.get("file", ""))
         if notes or len(view.experiment.methods) != 1:
             raise InputError("A pin needs one method, and settings that are all usable.")
         return cls.of(view, view.experiment.methods[0], view.ratio, query.get("file", ""))

@@ -1,12 +1,13 @@
 """Combine a `Result` with a `View`, to give the numbers that pages, figures and reports show."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from ensviz._utils.arrays import Ints, Labels
 from ensviz._utils.lazy import cached_property
 from ensviz.evaluation.scores import Metric
 from ensviz.experiment.fold import Fold
@@ -19,6 +20,7 @@ from ensviz.pruning import Method, get_method
 from ensviz.pruning.metrics import METRICS
 from ensviz.pruning.votes import Selection
 from ensviz.tables import Dataset, shared_dataset
+from ensviz.tables.wording import quoted
 
 Runner = Callable[[Experiment, Dataset], Result]
 _IMBALANCED = 0.2  # classes are imbalanced if fewer rows than this lie outside the largest
@@ -30,10 +32,20 @@ class Majority(NamedTuple):
     label: str
     error: float
 
-    @property
-    def is_dominant(self) -> bool:
-        """Return whether the classes are so imbalanced that a low error says little."""
-        return self.error < _IMBALANCED
+    @classmethod
+    def of(cls, labels: Labels, truth: Ints, tests: Sequence[Ints]) -> Self:
+        """Find the largest class among the codes `truth`, and its mean error over `tests`."""
+        code = int(np.bincount(truth).argmax())
+        return cls(str(labels[code]), float(np.mean([np.mean(truth[at] != code) for at in tests])))
+
+    def note(self, metric: str) -> str:
+        """Return a sentence if `metric` is the error, and this class makes that say little."""
+        if metric != "error" or self.error >= _IMBALANCED:
+            return ""
+        return (
+            f"The classes are imbalanced: always predicting {quoted(self.label)} errs on only "
+            f"{self.error:.1%} of the rows, so error hides the rarer classes."
+        )
 
 
 @dataclass(frozen=True)
@@ -188,10 +200,8 @@ class Screen(Result):
     @cached_property
     def majority(self) -> Majority:
         """Return the largest class, and the test error of always predicting it."""
-        truth = self.fold.truth
-        code = int(np.bincount(truth).argmax())
-        errors = [np.mean(truth[fold.split.test] != code) for fold in self.folds]
-        return Majority(str(self.fold.labels[code]), float(np.mean(errors)))
+        tests = [fold.split.test for fold in self.folds]
+        return Majority.of(self.fold.labels, self.fold.truth, tests)
 
     @property
     def has_trees(self) -> bool:

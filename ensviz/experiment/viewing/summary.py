@@ -9,15 +9,13 @@ from ensviz.experiment import Outcome, Screen
 from ensviz.experiment.result import FAIR_LABEL
 from ensviz.model.voting import TIE
 from ensviz.pruning.metrics import METRICS
-from ensviz.tables import catalogue
+from ensviz.tables import Dataset, catalogue
 from ensviz.tables.wording import quoted
 
 ABOUT_INTERVALS = (
     "Each change is from the full ensemble on the same test rows, ± its 95% interval. A change "
     "that is smaller than its ± may be chance."
 )
-# A smaller change rounds to 0.0 points, or to 0.000.
-_MIN_VISIBLE_CHANGE = 0.0005
 
 
 def members_word(screen: Screen) -> str:
@@ -36,11 +34,10 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def over_splits(screen: Screen) -> str:
+def over_splits(count: int, dataset: Dataset) -> str:
     """Return what the scores average over, as in "mean of 6 splits" and any column of groups."""
-    splits = f"mean of {len(screen.folds)} splits" if len(screen.folds) > 1 else "a single split"
-    group = screen.dataset.group_name
-    return splits if group is None else f"{splits} by {quoted(group)}"
+    splits = f"mean of {count} splits" if count > 1 else "a single split"
+    return splits if dataset.group_name is None else f"{splits} by {quoted(dataset.group_name)}"
 
 
 def keep_text(screen: Screen, size: int) -> str:
@@ -55,9 +52,14 @@ def pin_text(pin: Outcome) -> str:
 
 
 def data_title(screen: Screen) -> str:
-    """Return the title that the catalogue gives the data set, or else its own."""
-    entry = catalogue().get(screen.experiment.data)
-    return screen.dataset.title if entry is None else entry.title
+    """Return the title of a screen's data set."""
+    return title_of(screen.experiment.data, screen.dataset)
+
+
+def title_of(name: str, dataset: Dataset) -> str:
+    """Return the title that the catalogue has under `name`, or else the data set's own."""
+    entry = catalogue(with_regression=True).get(name)
+    return dataset.title if entry is None else entry.title
 
 
 def subject(screen: Screen) -> str:
@@ -73,7 +75,7 @@ def count_text(kept: float) -> str:
 
 def score_format(metric: Metric) -> str:
     """Return the format specifier for a metric's scores, valid in Python and in Plotly."""
-    return ".1%" if metric.percent else ".3f"
+    return ".1%" if metric.percent else f",.{metric.decimals}f"
 
 
 def tick_format(metric: Metric) -> str:
@@ -83,7 +85,7 @@ def tick_format(metric: Metric) -> str:
 
 def difference_scale(metric: Metric) -> tuple[int, str]:
     """Return the multiplier and format for a difference, which is in points for a percentage."""
-    return (100, ".1f") if metric.percent else (1, ".3f")
+    return (100, ".1f") if metric.percent else (1, score_format(metric))
 
 
 def score_text(metric: Metric, score: float) -> str:
@@ -91,10 +93,15 @@ def score_text(metric: Metric, score: float) -> str:
     return f"{score:{score_format(metric)}}"
 
 
+def least_visible(metric: Metric) -> float:
+    """Return the smallest change in a metric that is not shown as zero."""
+    return 0.5 * 0.1**metric.decimals
+
+
 def change_text(change: float, metric: Metric = METRICS["error"]) -> str:
     """Format a difference in a metric with its sign, or as zero if it rounds to that."""
     factor, digits = difference_scale(metric)
-    if abs(change) < _MIN_VISIBLE_CHANGE:
+    if abs(change) < least_visible(metric):
         return f"{0:{digits}}"
     return f"{factor * change:+{digits}}".replace("-", "−")
 
@@ -103,7 +110,7 @@ def paired_text(metric: Metric, change: float, margin: float | None) -> str:
     """Format a change with its 95% interval, as in "+2.1 ± 0.9"."""
     factor, digits = difference_scale(metric)
     # A margin must not round to zero, which would claim certainty.
-    shown = margin and max(factor * margin, 2 * factor * _MIN_VISIBLE_CHANGE)
+    shown = margin and max(factor * margin, 2 * factor * least_visible(metric))
     return change_text(change, metric) + (f" ± {shown:{digits}}" if shown else "")
 
 
@@ -112,11 +119,11 @@ def paired_heading(metric: Metric) -> str:
     return f"{'Points' if metric.percent else 'Change'} from full, ± 95%"
 
 
-def tolerance_text(screen: Screen) -> str:
-    """Format the view's tolerance, as in "1 point" or "0.01"."""
-    if not screen.metric.percent:
-        return f"{screen.view.tolerance:g}"
-    points = round(100 * screen.view.tolerance, 6)
+def tolerance_text(metric: Metric, tolerance: float) -> str:
+    """Format a tolerance, as in "1 point" or "0.01"."""
+    if not metric.percent:
+        return f"{tolerance:g}"
+    points = round(100 * tolerance, 6)
     return f"{points:g} point{'s' * (points != 1)}"
 
 
@@ -140,7 +147,7 @@ def headline(screen: Screen, outcome: Outcome) -> str:
     metric, method = screen.metric, outcome.method
     score, full = (score_text(metric, outcome.score - offset) for offset in (0, outcome.change))
     kept = f"{_about(outcome.kept)} of {screen.experiment.members:,} {members_word(screen)}"
-    verdict = _verdict(metric, outcome)
+    verdict = verdict_words(metric, outcome.change, outcome.margin)
     if screen.view.mode == "ship":
         name = metric.name if screen.view.rows == "test" else metric_name(screen)
         return (
@@ -150,27 +157,29 @@ def headline(screen: Screen, outcome: Outcome) -> str:
     verb = "stops at" if outcome.stopped and not method.own_size else "keeps"
     return (
         f"{method.label} {verb} {kept}: {metric_name(screen)} {score}, {verdict} {full} for all "
-        f"({over_splits(screen)})"
+        f"({over_splits(len(screen.folds), screen.dataset)})"
     )
 
 
-def _verdict(metric: Metric, outcome: Outcome) -> str:
+def verdict_words(metric: Metric, change: float, margin: float | None) -> str:
     """Return the words that go before the full ensemble's score, by the change's interval."""
-    if outcome.margin is None:
+    if margin is None:
         return "against"
-    if abs(outcome.change) > outcome.margin + TIE:
-        return "better than" if metric.gain(outcome.change) > 0 else "worse than"
-    return "no clear difference from" if outcome.margin else "the same as"
+    if abs(change) > margin + TIE:
+        return "better than" if metric.gain(change) > 0 else "worse than"
+    return "no clear difference from" if margin else "the same as"
+
+
+def saving_text(times: float) -> str:
+    """Say how much smaller a model is, as in "12 times smaller"."""
+    if times < 1.05:
+        return "no smaller"
+    return f"{round(times, 1 if times < 5 else None):,g} times smaller"
 
 
 def _saving(screen: Screen, outcome: Outcome) -> str:
     """Return a phrase for how many times smaller the kept trees are, or "" if not trees."""
-    if not screen.has_trees:
-        return ""
-    times = screen.bytes() / screen.bytes(outcome)
-    if times < 1.05:
-        return "no smaller, "
-    return f"{round(times, 1 if times < 5 else None):,g} times smaller, "
+    return f"{saving_text(screen.bytes() / screen.bytes(outcome))}, " if screen.has_trees else ""
 
 
 def _first_k_comparison(screen: Screen, outcome: Outcome) -> str:
@@ -182,10 +191,10 @@ def _first_k_comparison(screen: Screen, outcome: Outcome) -> str:
     if outcome.method.id == "unpruned" or count == screen.experiment.members:
         return ""
     lead = screen.metric.gain(outcome.score - screen.outcome("unpruned", count).score)
-    if lead >= _MIN_VISIBLE_CHANGE:
+    if lead >= least_visible(screen.metric):
         return ""
     first = f"The first {count:,} do" if count > 1 else "The first alone does"
-    is_better = -lead >= max(outcome.margin or 0, _MIN_VISIBLE_CHANGE)
+    is_better = -lead >= max(outcome.margin or 0, least_visible(screen.metric))
     return f". {first} {'better' if is_better else 'as well'}."
 
 

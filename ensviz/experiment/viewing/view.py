@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 from ensviz._utils.errors import InputError, unknown
+from ensviz.evaluation.scores import SCORES
 from ensviz.experiment.own_model import ModelData
 from ensviz.experiment.spec import MAX_MEMBERS, Experiment, trains_on
 from ensviz.experiment.viewing.links import SERVED, UPLOAD, PageView, read_switch
@@ -28,6 +29,11 @@ RUN_SETTINGS = (
     "vote", "solver", "group",
 )  # fmt: skip
 
+ANY_BUDGET = 0
+REGRESSION_METRICS = {name: SCORES[name] for name in ("r2", "rmse", "mae")}
+# A link that names one of these is about whole members.
+_MEMBER_SETTINGS = ("ratio", "methods", "pin", "show")
+
 # How "As you would ship it" differs from the papers' protocol.
 _SHIPPING = {
     "prune_on": "training",
@@ -46,7 +52,7 @@ def read_shares(text: str) -> tuple[int, ...]:
 
 
 def _read_data(text: str) -> str:
-    if text not in (UPLOAD, SERVED) and text not in catalogue():
+    if text not in (UPLOAD, SERVED) and text not in catalogue(with_regression=True):
         raise unknown("data set", text, catalogue())
     return text
 
@@ -85,9 +91,15 @@ class View(PageView):
     axis: str = "members"  # the unit of the curve's size axis
     group: str | None = None  # a feature whose rows stay in one part, and that no member sees
     tolerance: float = 0.01  # the loss that the user can bear, in the metric's own units
+    # The budget, if the dashboard compresses the model and does not choose among its members. It is
+    # `ANY_BUDGET` until the user picks one.
+    max_bytes: int | None = None
 
     CHOICES: ClassVar[Mapping[str, Mapping[str, str]]] = {
-        "metric": {key: each.name[0].upper() + each.name[1:] for key, each in METRICS.items()},
+        "metric": {
+            key: each.name[0].upper() + each.name[1:]
+            for key, each in (METRICS | REGRESSION_METRICS).items()
+        },
         "rows": {"test": "Test rows", "pruning": "Pruning rows"},
         "kappa": {"label": "Labels", "outcome": "Right/wrong"},
         "pair_error": {"weighted": "Weighted", "plain": "Plain"},
@@ -97,6 +109,7 @@ class View(PageView):
     RANGES: ClassVar[Mapping[str, tuple[int, int]]] = {
         "spins": (1, 2000),
         "split": (1, 6),
+        "max_bytes": (ANY_BUDGET, 10**10),
         "member": (0, MAX_MEMBERS - 1),
     }
     PRESET = "mode"
@@ -153,10 +166,26 @@ class View(PageView):
         defaults = cls.start(settings.setdefault("mode", "ship")).experiment.methods
         return cls.of(**own.defaults(defaults) | settings)
 
+    @classmethod
+    def from_query(cls, query: Mapping[str, str]) -> tuple[Self, list[str]]:
+        """Parse a link. One for shipping is about budgets, unless it is about whole members."""
+        view, notes = super().from_query(query)
+        names_size = view.max_bytes is not None or not query.keys().isdisjoint(_MEMBER_SETTINGS)
+        is_budget = view.mode == "ship" and not names_size
+        return view.replaced(max_bytes=ANY_BUDGET) if is_budget else view, notes
+
     def flat(self) -> dict[str, Any]:
         """Return the experiment's public settings and the view's own in one dict."""
         own = {name: value for name, value in vars(self).items() if name != "experiment"}
         return {name: getattr(self.experiment, name) for name in _EXPERIMENT_FIELDS} | own
+
+    def to_query(self) -> dict[str, str]:
+        """Return the URL parameters. With a budget, those about whole members are left out."""
+        query = super().to_query()
+        if self.max_bytes is None:
+            return query
+        unused = (*_MEMBER_SETTINGS, *["max_bytes"] * (self.max_bytes == ANY_BUDGET))
+        return {name: text for name, text in query.items() if name not in unused}
 
     def replaced(self, **changes: Any) -> Self:
         """Return a copy with these changes, which may name the experiment's fields too."""
@@ -168,9 +197,12 @@ class View(PageView):
         old = self.experiment
         if changes.get("mode", self.mode) != self.mode:
             defaults = self.start(changes["mode"]).flat()
-            changes = {name: defaults[name] for name in (*_SHIPPING, "show", "pin")} | changes
+            changes = {
+                name: defaults[name] for name in (*_SHIPPING, "show", "pin", "max_bytes")
+            } | changes
         if "data" in changes:
             changes.setdefault("group", None)
+            changes.setdefault("max_bytes", self.max_bytes and ANY_BUDGET)
         if "ensemble" in changes and old.learner not in learners_for(changes["ensemble"]):
             changes.setdefault("learner", "tree")
         if "learner" in changes and not get_learner(changes["learner"]).has_depth:
@@ -209,6 +241,12 @@ class View(PageView):
 
     def to_run(self, dataset: Dataset, recommends: bool = False) -> Experiment:
         """Return the experiment behind this view, and on request its recommended sizes too."""
+        if self.max_bytes is not None or self.metric not in METRICS:
+            setting = "max_bytes" if self.metric in METRICS else f"The metric {self.metric}"
+            raise InputError(
+                f"{setting} is only for the dashboard's view of budgets: elsewhere, use compress "
+                "and compare_models."
+            )
         view = replace(self, experiment=self.experiment.on(dataset))
         others = [view.pinned] if view.pinned else []
         if view.mode == "ship":

@@ -28,7 +28,8 @@ def shape_text(dataset: Dataset) -> str:
         middle = f"{columns:,} features ({columns - nominal:,} numeric, {nominal:,} nominal)"
     else:
         middle = counted(columns, "nominal feature" if nominal else "numeric feature")
-    return f"{rows:,} rows, {middle} and {len(dataset.classes):,} classes"
+    task = "a number to predict" if dataset.is_regression else f"{len(dataset.classes):,} classes"
+    return f"{rows:,} rows, {middle} and {task}"
 
 
 def credit(entry: Entry) -> str:
@@ -48,7 +49,7 @@ def preview(dataset: Dataset) -> tuple[pd.DataFrame, str]:
     if table.shape[1] < columns:
         parts.append(f"the first {table.shape[1]:,} of {columns:,} columns")
     table.insert(0, str(dataset.y.name), dataset.y.iloc[:_PREVIEW_ROWS])
-    return table, f"{' and '.join(parts)}, as read. The class comes first."
+    return table, f"{' and '.join(parts)}, as read. The target comes first."
 
 
 def sample_rows(dataset: Dataset, most: int) -> Ints:

@@ -11,6 +11,7 @@ from ensviz.tables.wording import counted
 
 _HEIGHT_PX = 290
 _MAX_COLUMNS = 10
+_TARGET_BINS = 30
 
 
 def class_colour(code: int) -> str:
@@ -40,6 +41,23 @@ def balance_panel(dataset: Dataset) -> Panel:
     )
     caption = f"Always guessing the largest class would err on {1 - shares.max():.1%} of the rows."
     return Panel("balance", chart, "Class balance", caption, span=6, height_px=_HEIGHT_PX)
+
+
+def target_panel(dataset: Dataset) -> Panel:
+    """Return a histogram of a regression's target."""
+    counts, edges = np.histogram(dataset.y, _TARGET_BINS)
+    bars = {
+        "type": "bar",
+        "x": ((edges[:-1] + edges[1:]) / 2).tolist(),
+        "y": counts,
+        "marker": {"color": class_colour(0), "line": {"width": 0}},
+        "hovertemplate": "Near %{x:.4~g}: %{y:,} rows<extra></extra>",
+    }
+    chart = figure([bars], yaxis={"title": "Rows"}, bargap=0.08, margin={"b": 24})
+    caption = f"Always guessing the mean would give an RMSE of {dataset.y.std(ddof=0):,.4g}."
+    return Panel(
+        "balance", chart, f"The target, {dataset.y.name}", caption, 6, height_px=_HEIGHT_PX
+    )
 
 
 def missing_panel(dataset: Dataset) -> Panel:

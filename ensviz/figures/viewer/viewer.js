@@ -122,21 +122,21 @@ export class Viewer {
       }
       const views = [...this.views.values()];
       const moving = performance.now() - this.movedAt < REST_MS;
-      const unseen = views.filter((view) => !view.inViewport);
+      const later = views.filter((view) => !view.inViewport || view.panel.waits_for_rest);
       const draw = (some) => Promise.all(some.map((view) => view.draw(step, moving)));
-      await draw(views.filter((view) => !unseen.includes(view)));
+      await draw(views.filter((view) => !later.includes(view)));
       // These attributes let tests wait for a drawing. `showing` and `shown` name the scene and
       // value on the screen. `scene` and `value`, set below, name those that Plotly holds.
       Object.assign(this.root.dataset, { showing: sceneId, shown: value ?? "" });
       clearTimeout(this.resting);
-      if (moving && (unseen.length > 0 || views.some((view) => view.plotlyIsStale))) {
+      if (moving && (later.length > 0 || views.some((view) => view.plotlyIsStale))) {
         this.resting = setTimeout(() => this.redraw(), REST_MS);
         continue;
       }
-      // Charts out of sight wait until the others have reached the screen.
-      if (unseen.length > 0) await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
+      // Charts that are out of sight, or slow, wait until the others have reached the screen.
+      if (later.length > 0) await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
       if (this.stale) continue;
-      await draw(unseen);
+      await draw(later);
       Object.assign(this.root.dataset, { scene: sceneId, value: value ?? "" });
     }
   }

@@ -1,5 +1,6 @@
-"""Write a pruned `Ensemble` of CART trees, with the encoding of its columns, as ONNX."""
+"""Write trees that ensviz trained, with the encoding of their columns, as ONNX."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from ensviz.formats.exportable import exportable_trees
 from ensviz.formats.onnx.graph import Graph
 from ensviz.formats.onnx.text import parse_dates, parse_numbers
-from ensviz.formats.onnx.trees import write_classifier
+from ensviz.formats.onnx.trees import write_classifier, write_values
+from ensviz.model import TreeEnsemble
 from ensviz.model.ensemble import Ensemble
 from ensviz.tables.cells import FLOAT32_MAX
 from ensviz.tables.schema.columns import Column
@@ -27,7 +29,12 @@ def to_onnx(ensemble: Ensemble, spellings: Spellings | None = None) -> bytes:
     It has an input of shape (rows, 1) for each column, or one input X for an array of numbers.
     `spellings` gives the inputs their names, and says which numbers and dates come as text.
     """
-    trees, schema, spellings = exportable_trees(ensemble), ensemble.schema, spellings or Spellings()
+    return trees_to_onnx(exportable_trees(ensemble), ensemble.schema, spellings or Spellings())
+
+
+def trees_to_onnx(trees: TreeEnsemble, schema: Schema, spellings: Spellings) -> bytes:
+    """Do as `to_onnx` does, for any classifier or regressor that takes the schema's matrix."""
+    trees = replace(trees, dtype=np.float32)
     labels = [str(spellings.labels.get(name, name)) for name in schema.names]
     graph = Graph(labels)
     if schema.found_by == "position" and schema.takes_numbers_as_they_are:
@@ -36,6 +43,9 @@ def to_onnx(ensemble: Ensemble, spellings: Spellings | None = None) -> bytes:
         pairs = zip(labels, schema.columns, strict=True)
         parts = [_features(graph, label, schema, column, spellings) for label, column in pairs]
         matrix, graph.metadata["columns"] = graph.add("Concat", *parts, axis=1), schema.names
+    if trees.classes is None:
+        values = write_values(graph, matrix, trees)
+        return graph.serialise(graph.output("value", values, "f4", [None, 1]))
     return write_classifier(graph, matrix, trees)
 
 

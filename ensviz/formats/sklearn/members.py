@@ -36,7 +36,7 @@ from ensviz.tables.schema.inputs import as_dense
 from ensviz.tables.schema.schema import Schema
 from ensviz.training.c45.classifier import C45Classifier, CodedC45
 
-_ENSEMBLES = (
+ENSEMBLES = (
     BaggingClassifier,
     RandomForestClassifier,
     ExtraTreesClassifier,
@@ -215,8 +215,8 @@ def _labels(fitted: Any, member: Any) -> Labels:
 
 def check_prunable(ensemble: object) -> None:
     """Raise InputError unless this is a kind of ensemble whose members can be pruned."""
-    if not isinstance(ensemble, _ENSEMBLES):
-        known = ", ".join(each.__name__ for each in _ENSEMBLES)
+    if not isinstance(ensemble, ENSEMBLES):
+        known = ", ".join(each.__name__ for each in ENSEMBLES)
         raise InputError(f"A {type(ensemble).__name__} cannot be pruned: use one of {known}.")
 
 

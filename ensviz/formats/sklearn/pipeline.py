@@ -46,10 +46,18 @@ def to_sklearn(ensemble: Ensemble, spellings: Spellings | None = None) -> Pipeli
     trees = [replace(tree, feature=new_index[tree.feature]) for tree in trees]
     if ensemble.voting == "samme":
         return Pipeline([*front, *_boosted(ensemble, trees)])
-    return Pipeline([*front, ("forest", _forest(ensemble, trees))])
+    return Pipeline([*front, ("forest", voting_estimator(ensemble, trees))])
 
 
-def _forest(ensemble: Ensemble, trees: list[Tree]) -> Any:
+def matrix_steps(schema: Schema, spellings: Spellings) -> list[tuple[str, Any]]:
+    """Return the fitted steps that turn a user's own table into exactly the schema's matrix."""
+    front, order = _encoding_steps(schema, spellings)
+    if (order != np.arange(len(order))).any():
+        front.append(("order", _call("take", np.argsort(order).astype(np.int32), axis=1)))
+    return [*front, ("single precision", _call("astype", "float32"))]
+
+
+def voting_estimator(ensemble: Ensemble, trees: list[Tree]) -> Any:
     """Return a random forest of the trees, or a VotingClassifier if their weights differ."""
     classes, weights = ensemble.classes_, ensemble.weights_
     n_classes, is_even = len(classes), np.ptp(weights) == 0

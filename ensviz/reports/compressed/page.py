@@ -175,7 +175,9 @@ def _changed_rows(evidence: Evidence) -> list[Block]:
         for row in changed
     ]
     headings = ["Row", *["Truth"] * has_truth, "Before", "After", *map(_shortened, names)]
-    source = "DATA" if evidence["measured_on"] == "rehearsal" else "the test file"
+    source = {"rehearsal": "DATA", "splits": "the table"}.get(
+        evidence["measured_on"], "the test file"
+    )
     note = f"Rows are counted from 1 in {source}, without its header or any empty rows."
     if len(names) < len(every_name):
         note += f" The first {len(names)} of {len(every_name):,} columns are shown."

@@ -39,7 +39,7 @@ def verdict(evidence: Evidence) -> str:
     saving = f"The new model {_saving(evidence)}"
     if not evidence["rows"]:
         return f"{saving}, and there were no new rows on which to judge it."
-    is_rehearsal = evidence["measured_on"] == "rehearsal"
+    is_rehearsal = evidence["measured_on"] in ("rehearsal", "splits")
     where = "in a rehearsal" if is_rehearsal else f"on {counted(evidence['rows'], 'test row')}"
     if not evidence["scores"] or evidence["looks_trained_on"]:
         if evidence["agreement"] is None:
@@ -65,6 +65,12 @@ def basis(evidence: Evidence) -> str:
     """Say which rows the agreement and the scores come from."""
     rows = counted(evidence["rows"], "row")
     hint = "" if evidence["scores"] else " Name the column of labels with --target to get scores."
+    if evidence["measured_on"] == "splits":
+        return (
+            "The file was made from all the rows, so none is left to judge it. Its recipe was "
+            f"repeated in full on each split, and those models were judged on {rows} that they "
+            "never saw."
+        )
     if evidence["measured_on"] == "rehearsal":
         return (
             f"Rehearsal: the same compression was repeated with {rows} of DATA held back, and that "
