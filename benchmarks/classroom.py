@@ -24,6 +24,7 @@ from tests.browser.harness import serving
 KNOWN = ("tic-tac-toe", "sonar", "wine", "glass")
 VISITORS, RUNS, STEADY_SECONDS, SOAK_AT_MOST_SECONDS = 200, 3, 30, 900
 ARRIVALS_A_SECOND = 15
+TABS = ("Table", "What changed", "Members", "Ratios", "Optimum", "About the methods", "Downloads")
 
 
 def p95(values: list[float]) -> float:
@@ -62,7 +63,9 @@ async def crowd(port: int, server: psutil.Process, name: str, count: int, second
         async def arrive(number: int) -> tuple[Visitor, Seen]:
             await asyncio.sleep(number / ARRIVALS_A_SECOND)
             visitor = await stack.enter_async_context(Visitor(port))
-            return visitor, await visitor.open("")
+            first = await visitor.open("")
+            await visitor.open_tab(TABS[number % len(TABS)])
+            return visitor, first
 
         arrived = await asyncio.gather(*map(arrive, range(count)))
         server.cpu_percent()
@@ -70,12 +73,16 @@ async def crowd(port: int, server: psutil.Process, name: str, count: int, second
             fiddle(visitor, random.Random(f"{name} {number}"), seconds)
             for number, (visitor, _) in enumerate(arrived)
         )
-        answers = list(itertools.chain(*await asyncio.gather(*plays)))
+        by_visitor = await asyncio.gather(*plays)
+        answers = list(itertools.chain(*by_visitor))
         busy, memory = server.cpu_percent(), server.memory_info().rss
     times = [seen.finished_after for seen, _ in answers]
     report(f"{name}: p95 of the first page", p95([s.finished_after for _, s in arrived]), "s")
     report(f"{name}: median of {len(times)} changes", statistics.median(times), "s")
     report(f"{name}: p95", p95(times), "s", at_most=1)
+    for index, tab in enumerate(TABS):
+        own = [seen.finished_after for each in by_visitor[index :: len(TABS)] for seen, _ in each]
+        report(f"{name}: p95 with {tab} open", p95(own), "s")
     reruns = [seen.finished_after for seen, _ in answers if seen.charts_after]
     report(f"{name}: p95 of the {len(reruns)} that were reruns", p95(reruns), "s")
     wrong = sum(bool(seen.errors) or not ours for seen, ours in answers)

@@ -13,6 +13,7 @@ from benchmarks.timing import report
 from tests.browser.harness import free_port, launch, running, serving, wait_for_panel
 
 WINDOW = {"width": 1440, "height": 900}
+IDLE = '[data-test-script-state="notRunning"]'
 _SWEEP = """async (steps) => {
     const input = document.querySelector(".ev-range");
     const viewer = input.closest(".ev-viewer");
@@ -77,19 +78,39 @@ def live_steps(browser: Browser, url: str, members: int) -> tuple[list[float], i
     return times, sum(sent)
 
 
-def shipping_view(browser: Browser, url: str, seed: int) -> tuple[float, float]:
-    """Seconds from the switch to its first three charts on vehicle, and to all its splits."""
+def steps_with_tabs(browser: Browser, url: str) -> dict[str, float]:
+    """The median milliseconds for a step with each tab open and in sight, and among budgets."""
+    page, medians = new_page(browser), {}
+    page.goto(f"{url}/?fair=0")
+    for tab in ("What changed", "Members", "Ratios", "Optimum", "About the methods", "Downloads"):
+        page.get_by_role("tab", name=tab).click()
+        page.wait_for_timeout(1000)
+        page.locator(IDLE).wait_for()
+        page.mouse.wheel(0, 450)
+        page.wait_for_timeout(1500)
+        medians[tab] = statistics.median(sweep(page, 50))
+    page.goto(f"{url}/?data=vehicle&mode=ship")
+    page.locator(f'{IDLE} [data-panel="curve"] .legend', has_text="EigCons").wait_for()
+    page.wait_for_timeout(1500)
+    medians["the view of budgets"] = statistics.median(sweep(page, 50))
+    page.context.close()
+    return medians
+
+
+def shipping_view(browser: Browser, url: str, data: str, seed: int) -> tuple[float, float]:
+    """Seconds from the switch to its first curves, and to all its splits."""
     page = new_page(browser)
-    page.goto(f"{url}/?data=vehicle&fair=0&seed={seed}")
-    page.locator(".ev-headline", has_text="mean of 6 splits").wait_for()
+    page.goto(f"{url}/?data={data}&fair=0&seed={seed}&methods=unpruned")
+    page.locator(f"{IDLE} .ev-headline", has_text="mean of 6 splits").wait_for()
     page.wait_for_timeout(1000)
     start = time.perf_counter()
     page.get_by_role("radio", name="As you would ship it").click()
-    wait_for_panel(page, "roulette", mode="ship")
+    wait_for_panel(page, "curve", mode="ship")
     first = time.perf_counter() - start
     page.locator(".ev-title", has_text="mean of 3 splits").wait_for()
     whole = time.perf_counter() - start
     page.context.close()
+    time.sleep(3)  # until the server has dropped the rest of that visitor's work
     return first, whole
 
 
@@ -121,10 +142,18 @@ def main() -> None:
             draws = [first_draw(browser, app.url) for _ in range(7)]
             report("First draw, in a browser that has just started", draws[0], "s", at_most=3)
             report("First draw, median of six more", statistics.median(draws[1:]), "s", at_most=3)
-            for seed in range(3):  # each trains and refits afresh, and the first also loads numba
-                first, whole = shipping_view(browser, app.url, seed)
-                report(f"Shipping view, seed {seed}: first curves", first, "s", at_most=3)
-                report(f"Shipping view, seed {seed}: all splits", whole, "s")
+            # Each trains and compresses afresh, and the first may also load numba.
+            for data, seed, most in (
+                *(("vehicle", seed, 3) for seed in range(3)),
+                ("letter", 0, 15),
+            ):
+                first, whole = shipping_view(browser, app.url, data, seed)
+                report(
+                    f"Shipping view, {data}, seed {seed}: first curves", first, "s", at_most=most
+                )
+                report(f"Shipping view, {data}, seed {seed}: all splits", whole, "s")
+            for tab, step in steps_with_tabs(browser, app.url).items():
+                report(f"Median step with {tab}", step, "ms", at_most=50)
             times, sent = live_steps(browser, app.url, 100)
             live = statistics.median(times)
             report("100 members: median step", live, "ms", at_most=100)

@@ -74,8 +74,9 @@ class Visitor:
         """By the shortcut, or else by a rerun."""
         start = time.perf_counter()
         if body := await self._post(f"/shortcut/{self._offer}/{size}"):
-            kept = re.search(r"Keep (\d+)", json.loads(body)["slots"]["kept"])
-            seen = Seen(meta=self._meta, size=int(kept[1]), bytes=len(body))
+            link = json.loads(body)["link"]
+            kept = round(float(link["ratio"]) * int(link["members"]))
+            seen = Seen(meta=self._meta, size=kept, bytes=len(body))
         else:
             event = {"event": {"value": size, "token": uuid.uuid4().hex}}
             seen = await self._change("live", json_value=json.dumps(event))
@@ -107,6 +108,9 @@ class Visitor:
 
     async def pick(self, setting: str, label: str) -> Seen:
         return await self._change(f"setting-{setting}", string_value=label)
+
+    async def open_tab(self, label: str) -> Seen:
+        return await self._change("details", string_value=label)
 
     async def _change(self, key: str, **value: str) -> Seen:
         widget = self._widgets[key]
@@ -166,7 +170,7 @@ class Visitor:
             self._widgets[widget.split("-", 2)[2]] = widget
             if value := _value_of(kind, element):
                 self._states[widget] = WidgetState(id=widget, **value)
-        if kind == "bidi_component":
+        if kind == "bidi_component" and element.id.endswith("-live"):
             head, _, scene = element.bytes.partition(b"\n")
             data = json.loads(head)
             if scene and data["id"] not in self._scenes:
