@@ -129,6 +129,14 @@ def test_a_budget_of_ones_own_is_added_and_an_impossible_one_is_explained():
     )
 
 
+def test_a_forest_of_skewed_classes_does_not_shrink_to_a_constant():
+    # On these rows, rounding once made a split with an empty side look best at every root.
+    data = shared_dataset("anneal")
+    trial = Trials(View().experiment, data, Cache()).trial(0)
+    for model in trial.compressed.values():
+        assert np.mean(model.predicted != data.codes[trial.test]) < 0.05
+
+
 def untidy_file(path, is_regression):
     rng = np.random.default_rng(0)
     price, town = rng.random(300) * 5000, rng.choice(["Bath ", "Ely", "York"], 300)

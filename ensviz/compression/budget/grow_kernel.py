@@ -127,11 +127,15 @@ def _order_bins(sums: Any, count: int, is_categorical: bool, ridge: float, ranks
 
 
 @inner
-def _scan(
-    sums: Any, missing: int, ranks: Any, all_sum: float, all_weight: float, bounds: Any
-) -> tuple[float, int, int]:
+def _scan(sums: Any, missing: int, ranks: Any, bounds: Any) -> tuple[float, int, int]:
     """Return the best prefix's merit, its last index, and 1 if missing values go with it."""
     ridge, low, high = bounds
+    # The totals come from these very bins. Any others would differ by their rounding, and that
+    # difference over a weight of nothing would make an empty side look best.
+    all_sum = all_weight = 0.0
+    for b in range(missing + 1):
+        all_sum += sums[b, 0]
+        all_weight += sums[b, 1]
     best, cut, missing_left = -np.inf, 0, 0
     for with_missing in range(1 + (sums[missing, 1] > 0)):
         total, left = sums[missing, 0] * with_missing + 0.0, sums[missing, 1] * with_missing + 0.0
@@ -157,14 +161,10 @@ def _propose_split(
     target, weight = fit[0], fit[1]
     _main_axis(target, weight, judged, vectors)
     clear_histogram(histogram, features, n_bins)
-    all_sum: Any = 0.0
-    all_weight = 0.0
     for p in range(len(judged)):
         i = judged[p]
         w = weight[i]
         weighted = np.float32(_score(target, i, vectors) * w)
-        all_sum += weighted
-        all_weight += w
         for j in range(len(features)):
             b = bins[i, features[j]]
             histogram[j, b, 0] += weighted
@@ -174,9 +174,7 @@ def _propose_split(
     for j in range(len(features)):
         f = features[j]
         _order_bins(histogram[j], n_bins[f], is_categorical[f], bounds[0], ranks)
-        merit, index, with_missing = _scan(
-            histogram[j], n_bins[f], ranks, all_sum, all_weight, bounds
-        )
+        merit, index, with_missing = _scan(histogram[j], n_bins[f], ranks, bounds)
         if merit > best:
             best, chosen, cut, missing_left = merit, j, index, with_missing
     f = tree[1][node] = features[chosen]
