@@ -12,8 +12,7 @@ from ensviz.pruning.metrics import estimate
 from ensviz.tables import Dataset
 
 _REGRESSION = {"r2": scores.r2, "rmse": scores.rmse, "mae": scores.mae}
-# The weight of the measured loss against the expected one, and the margin for chance.
-_MEASURED_WEIGHT, _STANDARD_ERRORS = 0.3, 1.0
+_SAFETY = 2  # times a classifier's expected loss
 
 
 def truth_of(dataset: Dataset) -> Floats | Ints:
@@ -32,37 +31,26 @@ def score(
     return _REGRESSION[metric](model.values[rows, 0], truth.astype(float))
 
 
-def rehearsed_losses(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Floats:
-    """Return each budget's measured loss, expected loss and standard error, as (3, budgets).
-
-    The two losses are as in `experiment.recommendation`. The standard error is the one that the
-    loss would have on as many rows as the data set has.
-
-    A regression's expected loss takes the original's values, with its residuals shuffled, for the
-    truth.
-    """
-    truth, rng = truth_of(dataset)[trial.test], np.random.default_rng(seed)
-    sample = rng.permutation(len(truth))[:MOST_ROWS]
-    rows, believed = sample.repeat(DRAWS), trial.full.values
-    if dataset.is_regression:
-        imagined = believed[rows, 0] + rng.choice(truth - believed[:, 0], len(rows))
-    else:
-        imagined = drawn_labels(believed[sample], rng)
-    full, full_imagined = (
-        score(metric, trial.full, truth),
-        score(metric, trial.full, imagined, rows),
-    )
-    sign, found = -metrics_for(dataset)[metric].gain(1), []
-    for model in trial.compressed.values():
-        real, expected = score(metric, model, truth), score(metric, model, imagined, rows)
-        variance = np.sum((real.influence - full.influence) ** 2) * len(truth) / len(dataset.y)
-        losses = real.value - full.value, expected.value - full_imagined.value
-        found.append([*(sign * each for each in losses), variance**0.5])
-    return np.transpose(found)
-
-
 def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehearsal:
-    """Return the cautious loss at each budget of a trial that saw no test row."""
-    measured, expected, error = rehearsed_losses(trial, dataset, metric, seed)
-    losses = _MEASURED_WEIGHT * measured + (1 - _MEASURED_WEIGHT) * expected
-    return Rehearsal(np.array(list(trial.compressed)), losses + _STANDARD_ERRORS * error)
+    """Return a cautious loss for each budget, from a trial that saw no test row.
+
+    A regression's loss is the measured one. That is too noisy for a classifier, which gets the
+    expected loss of `experiment.recommendation`. To either is added the standard error that the
+    loss would have on as many rows as the data set has.
+    """
+    truth, about = truth_of(dataset)[trial.test], metrics_for(dataset)[metric]
+    believed, rows, factor = truth, np.arange(len(truth)), 1
+    if not dataset.is_regression:
+        rng = np.random.default_rng(seed)
+        sample = rng.permutation(rows)[:MOST_ROWS]
+        believed = drawn_labels(trial.full.values[sample], rng)
+        rows, factor = sample.repeat(DRAWS), _SAFETY
+    # Models that agree on a few rows may differ on others, so one row for each is added.
+    unseen = 2 / len(truth) ** 2 if about.percent else 0
+    full, level = score(metric, trial.full, truth), score(metric, trial.full, believed, rows).value
+    losses = []
+    for model in trial.compressed.values():
+        loss = -about.gain(score(metric, model, believed, rows).value - level)
+        variance = np.sum((score(metric, model, truth).influence - full.influence) ** 2) + unseen
+        losses.append(factor * loss + np.sqrt(variance * len(truth) / len(dataset.y)))
+    return Rehearsal(np.array(list(trial.compressed)), np.array(losses))
