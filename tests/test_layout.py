@@ -46,7 +46,13 @@ def test_no_folder_is_crowded():
     assert {name: n for name, n in counts.items() if n > MOST_MODULES_IN_A_FOLDER} == {}
 
 
-def test_the_server_starts_without_the_slowest_imports():
-    slow = "{'sklearn', 'scipy.stats', 'numba', 'skops'}"
-    code = f"import sys, ensviz.dashboard.server.web; print(*{slow} & set(sys.modules))"
+@pytest.mark.parametrize(
+    ("module", "slow"),
+    [
+        ("server.web", {"pandas", "scipy"}),
+        ("pages.prune", {"sklearn", "scipy.stats", "scipy.optimize", "numba", "skops"}),
+    ],
+)
+def test_the_server_starts_without_the_slowest_imports(module, slow):
+    code = f"import sys, ensviz.cli, ensviz.dashboard.{module}; print(*{slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

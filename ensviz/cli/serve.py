@@ -70,13 +70,15 @@ def serve(
         raise InputError("--model and the options for reading a file need --data FILE.")
     load_plugins(plugin)
 
-    from ensviz.dashboard.served import read_served
-    from ensviz.dashboard.server.policy import CLASSROOM, Policy, server
+    from ensviz.dashboard.server.launch import launch
     from ensviz.dashboard.server.web import serve
 
-    server.policy, server.passcode = CLASSROOM if classroom else Policy(), passcode
-    server.warms_plan = warm
+    launch.classroom, launch.passcode, launch.warms_plan = classroom, passcode, warm
     if data is not None:
-        server.served = read_served(data, model, trust or (), **reading)
-        server.policy.check(server.served.view.experiment, server.served.dataset)
+        from ensviz.dashboard.served import read_served
+        from ensviz.dashboard.server.policy import CLASSROOM, Policy, server
+
+        served = server.served = read_served(data, model, trust or (), **reading)
+        policy = CLASSROOM if classroom else Policy()
+        policy.check(served.view.experiment, served.dataset)
     serve(address or ("0.0.0.0" if classroom else _LOCAL_ADDRESS), port, browser)

@@ -10,9 +10,8 @@ import streamlit as st
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
-from ensviz.dashboard import state
+from ensviz.dashboard.server import startup
 from ensviz.dashboard.server.gate import ask_again_after_restart
-from ensviz.dashboard.server.policy import server
 
 # Each entry names a module in `pages`, which is also the page's URL path, and gives its title. The
 # first entry is the main screen.
@@ -28,7 +27,10 @@ PAGES = (
 
 def main() -> None:
     """Draw the page that the visitor has opened. Streamlit calls this once per run."""
-    server.imported.wait()
+    startup.wait_until_ready()
+    from ensviz.dashboard import state
+
+    is_plain_link = state.run_number() == 0 and not st.query_params
     st.logo(_asset("logo.svg"))
     state.begin_run()
     pages = [
@@ -45,6 +47,8 @@ def main() -> None:
     ask_again_after_restart()
     with st.container(key="present", width="content"):
         st.toggle("Present", **state.presentation.bind("present"))
+    if not (is_plain_link and opened is pages[0]):  # only that page is ready without training
+        startup.import_learners()
     try:
         opened.run()
     except InputError as error:

@@ -1,6 +1,5 @@
 """Keep a visitor's settings for one page in step with the URL and with the page's widgets."""
 
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,14 +8,13 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from ensviz._utils.errors import InputError
+from ensviz.dashboard.server.shortcut import VIEW_LOCK
 from ensviz.experiment.viewing.links import PageView
 
 V = TypeVar("V", bound=PageView)
 
 # For this long after the URL is changed, a browser may still send the previous one.
 _URL_LAG_SECONDS = 2.0
-# Hold this while changing a view, because `server.shortcut` changes views from another thread.
-VIEW_LOCK = threading.RLock()
 
 
 def bind(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:

@@ -39,9 +39,8 @@ def free_port():
 def running(command, port, cwd=ROOT, env=None):
     """Run a server until the block ends. Gives the process, with `url` and `output()` added."""
     with tempfile.TemporaryFile("a+") as log:
-        process = subprocess.Popen(
-            command, cwd=cwd, env={**os.environ, **(env or {})}, stdout=log, stderr=log
-        )
+        env = {"ENSVIZ_CACHE": str(ROOT / ".ensviz_cache"), **os.environ, **(env or {})}
+        process = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
         process.url = f"http://127.0.0.1:{port}"
         process.output = lambda: (log.seek(0), log.read())[1]
         try:

@@ -136,16 +136,17 @@ def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     def toggle_section(tab):
         tab.get_by_text("Publish the class as a site").click()
 
-    def helpers():
-        return psutil.Process(app.pid).children(recursive=True)
+    def builds():
+        children = psutil.Process(app.pid).children()
+        return [each for each in children if "site.background" in str(each.as_dict()["cmdline"])]
 
     for tab in (page, other):
         tab.goto("/lessons")
         toggle_section(tab)
         twice(tab, "Build the site")
         expect(tab.get_by_text("Building the site.")).to_be_visible()
-    assert len(psutil.Process(app.pid).children()) == 1
-    started = helpers()
+    (build,) = builds()
+    started = [build, *build.children()]
     cancel(other)
     expect(page.get_by_text("Building the site")).to_have_count(0)
     assert not psutil.wait_procs(started, timeout=60)[1]
@@ -173,4 +174,4 @@ def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
         other.get_by_role("button", name="The site, as a zip").click()
     site = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
     assert b"Week 9" in site.read("index.html") and "prune.html" not in site.namelist()
-    assert not helpers()
+    assert not builds()

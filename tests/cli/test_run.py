@@ -9,6 +9,7 @@ import pytest
 from ensviz import METHODS, compare
 from ensviz.cli import main
 from ensviz.dashboard.server import web
+from ensviz.dashboard.server.launch import launch
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment import Screen, View
 
@@ -146,8 +147,8 @@ def test_only_a_flag_makes_the_server_listen_beyond_this_machine(
 def test_a_passcode_takes_effect_wherever_it_stands(ensviz, monkeypatch, words):
     used = []
     monkeypatch.setenv("ENSVIZ_PASSCODE", "elm")
-    monkeypatch.setattr(server, "policy", server.policy)
-    monkeypatch.setattr(server, "passcode", None)
+    monkeypatch.setattr(launch, "classroom", False)
+    monkeypatch.setattr(launch, "passcode", None)
     monkeypatch.setattr(web, "serve", lambda *_: used.append(web.passcode()))
     assert (ensviz(*words.split())[0], used) == (0, ["oak"])
 

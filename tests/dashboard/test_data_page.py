@@ -8,6 +8,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from ensviz.dashboard.reading import CONTROLS, Reading, column_choices, column_rows
+from ensviz.dashboard.server.launch import launch
 from ensviz.dashboard.server.policy import CLASSROOM, server
 from ensviz.tables import Limits, ReadOptions
 from tests.reports import hostile
@@ -157,6 +158,7 @@ def test_predictions_are_read_as_votes_and_coloured_with_no_training():
 
 def test_a_class_has_tighter_limits_and_is_told_them(monkeypatch):
     monkeypatch.setattr(server, "policy", CLASSROOM)
+    monkeypatch.setattr(launch, "classroom", True)
     app = opened(members="600")
     assert any("20,000" in each.value for each in app.caption)
     assert "20\\,000 rows" in upload(app, b"x,class\n" + b"1,a\n2,b\n" * 10_001).error[0].value

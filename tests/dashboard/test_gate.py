@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse
 from streamlit.web.server.starlette import starlette_websocket
 
 from ensviz.dashboard.server import gate, visitor, web
-from ensviz.dashboard.server.policy import server
+from ensviz.dashboard.server.launch import launch
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_local_server_answers_only_to_its_own_names_and_pages(ask):
 
 
 def test_the_passcode_guards_pages_and_the_websocket_and_keeps_the_link(ask, monkeypatch):
-    monkeypatch.setattr(server, "passcode", "käse 1")
+    monkeypatch.setattr(launch, "passcode", "käse 1")
     assert ask()[0] == 401
     assert ask(cookie="ensviz-pass=guess")[0] == 401
     assert ask("websocket")[0] == "websocket.close"
@@ -76,14 +76,14 @@ def test_the_passcode_guards_pages_and_the_websocket_and_keeps_the_link(ask, mon
 def test_the_environment_sets_the_passcode_unless_the_command_does(ask, monkeypatch):
     monkeypatch.setenv("ENSVIZ_PASSCODE", "ä" * 400)
     assert (ask()[0], ask(body=b"passcode=" + b"%C3%A4" * 400)[0]) == (401, 303)
-    monkeypatch.setattr(server, "passcode", "oak")
+    monkeypatch.setattr(launch, "passcode", "oak")
     assert ask(body=b"passcode=oak")[0] == 303
 
 
 def test_wrong_tries_shut_out_the_guesser_alone_for_a_minute(ask, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 1000.0)
     monkeypatch.setattr(gate, "time", clock)
-    monkeypatch.setattr(server, "passcode", "oak")
+    monkeypatch.setattr(launch, "passcode", "oak")
     assert [ask(body=b"passcode=elm")[0] for _ in range(40)] == [401] * 10 + [429] * 30
     clock.monotonic = lambda: 1045.0
     status, headers = ask(body=b"passcode=oak")
@@ -95,7 +95,7 @@ def test_wrong_tries_shut_out_the_guesser_alone_for_a_minute(ask, monkeypatch):
 
 
 def test_new_cookies_buy_an_address_only_so_many_tries(ask, monkeypatch):
-    monkeypatch.setattr(server, "passcode", "oak")
+    monkeypatch.setattr(launch, "passcode", "oak")
     seen = [ask(body=b"passcode=elm", cookie=f"ensviz-visitor={n}")[0] for n in range(102)]
     assert seen == [401] * 100 + [429] * 2
 

@@ -6,6 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from ensviz._utils.errors import InputError
+from ensviz.dashboard.server.launch import launch
 from ensviz.dashboard.server.policy import CLASSROOM, server
 from ensviz.dashboard.studies import running
 from ensviz.reports.origin import Origin
@@ -136,6 +137,7 @@ def test_an_error_about_a_study_names_no_path(stored):
 
 def test_a_class_names_no_path_and_is_told_its_limits(monkeypatch):
     monkeypatch.setattr(server, "policy", CLASSROOM)
+    monkeypatch.setattr(launch, "classroom", True)
     app = opened("study")
     assert not app.text_input
     assert any(str(CLASSROOM.studies) in each.value for each in app.caption)

@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ensviz.dashboard.server import visitor
-from ensviz.dashboard.server.policy import server
+from ensviz.dashboard.server.launch import launch
 
 _FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><title>ensviz</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -39,7 +39,7 @@ window.fetch = async (...request) => {
 
 def passcode() -> str:
     """Return the passcode from the command line or else from ENSVIZ_PASSCODE, or "" for none."""
-    return server.passcode or os.environ.get("ENSVIZ_PASSCODE", "")
+    return launch.passcode or os.environ.get("ENSVIZ_PASSCODE", "")
 
 
 def ask_again_after_restart() -> None:

@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ensviz.dashboard.server.visitor import LOCAL_NAMES
 from ensviz.figures import viewer
 
 # The URL is relative to the page. It includes the version, so browsers may cache it for ever.
@@ -26,7 +27,9 @@ def script(zipped: bool) -> bytes:
 
 
 def _serve(request: Request) -> Response:
+    # Within one machine, compressing takes longer than sending.
     zipped = "gzip" in request.headers.get("accept-encoding", "")
+    zipped &= request.url.hostname not in LOCAL_NAMES
     headers = {"Cache-Control": "max-age=31536000, immutable", "Vary": "Accept-Encoding"}
     if zipped:
         headers["Content-Encoding"] = "gzip"

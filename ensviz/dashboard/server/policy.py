@@ -4,13 +4,12 @@ The library sets no such limits of its own. It takes these as arguments.
 """
 
 import os
-import threading
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from ensviz._utils.cache import Cache
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.served import Served
+from ensviz.dashboard.server.launch import CLASSROOM_UPLOAD_MEGABYTES
 from ensviz.dashboard.server.scheduler import Scheduler
 from ensviz.experiment import Experiment
 from ensviz.experiment.budgets.applicability import can_prune
@@ -63,7 +62,7 @@ CLASSROOM = Policy(
     training_seconds=60,
     cache_bytes=120e6,  # the libraries take 400 MB, and the whole must stay under 700
     disconnected_bytes=100e6,
-    upload=Limits(megabytes=5, rows=20_000, columns=500, cells=2_000_000),
+    upload=Limits(megabytes=CLASSROOM_UPLOAD_MEGABYTES, rows=20_000, columns=500, cells=2_000_000),
     studies=StudyLimits(
         trials=10,
         data_sets=12,
@@ -81,24 +80,17 @@ CLASSROOM = Policy(
 
 @dataclass
 class Server:
-    """The state that all visitors share. The `serve` command sets the first four fields."""
+    """The state that all visitors share. The `serve` command sets the first two fields."""
 
     policy: Policy = field(default_factory=Policy)
     served: Served | None = None
-    passcode: str | None = None
-    warms_plan: bool = False  # whether to compute the teaching plan's views in advance
     scheduler: Scheduler = field(default_factory=Scheduler)
-    on_stop: ExitStack = field(default_factory=ExitStack)  # clean-ups to run at shutdown
-    # Pages wait for this event, which is unset while start-up imports the libraries. If two threads
-    # import one package at once, one of them can get it half initialised.
-    imported: threading.Event = field(default_factory=threading.Event)
     cache: Cache = field(init=False)  # trained ensembles, pruning paths and scenes
     results: Cache = field(init=False)  # complete results of recent experiments
     # HTML tables, which are too quick to need a turn in the queue.
     tables: Cache = field(init=False)
 
     def __post_init__(self) -> None:
-        self.imported.set()
         self.cache = Cache(self.policy.cache_bytes, self.scheduler)
         self.results, self.tables = Cache(max_bytes=40e6), Cache(max_bytes=10e6)
 

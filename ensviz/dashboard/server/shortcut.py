@@ -7,6 +7,7 @@ are not scenes. If the server declines, the browser asks for a rerun, as for any
 """
 
 import secrets
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,8 +20,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ensviz._utils.errors import InputError
-from ensviz.dashboard.page_state import VIEW_LOCK
 from ensviz.dashboard.server import streamlit_internals
+
+# Hold this while changing a view, because a callback changes views from another thread.
+VIEW_LOCK = threading.RLock()
 
 
 class Answer(NamedTuple):

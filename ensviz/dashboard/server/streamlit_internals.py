@@ -6,6 +6,7 @@ value, so that an extra is lost and the pages still run:
 - Without `session_id` or `is_connected`, releasing the slider reruns the page.
 - Without `session_id` or `previous_session_id`, a tab loses its upload when its session expires.
 - Without `release_upload`, Streamlit holds a copy of each upload until the session ends.
+- Without `skip_check_for_a_prompt`, the first page takes a tenth of a second longer.
 
 Each import stands inside its function, so that importing this module cannot fail.
 """
@@ -66,6 +67,14 @@ def is_bare_script() -> bool:
 
         return not exists()
     return False
+
+
+def skip_check_for_a_prompt() -> None:
+    """Keep the first element from asking whether Python is interactive, which is slow."""
+    with suppress(*_MISSING):
+        from streamlit import delta_generator
+
+        delta_generator._use_warning_has_been_displayed = True
 
 
 def _run_context() -> Any:

@@ -8,7 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ensviz.dashboard.server.policy import server
+from ensviz.dashboard.server.launch import launch
 
 LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
 COOKIE = "ensviz-visitor"
@@ -19,7 +19,7 @@ def is_remotely_reachable() -> bool:
     """Return whether other machines can reach this server, directly or through a proxy."""
     local = st.get_option("server.address") in LOCAL_NAMES
     proxied = st.get_option("server.allowedHosts") or st.get_option("server.corsAllowedOrigins")
-    return server.policy.classroom or not local or bool(proxied)
+    return launch.classroom or not local or bool(proxied)
 
 
 def visitor_id() -> str:

@@ -1,41 +1,37 @@
-"""Configure, start and stop the web server that serves the pages."""
+"""Configure, start and stop the web server that serves the pages.
+
+Nothing here may import pandas or SciPy, so that the server answers at once. `startup` imports them.
+"""
 
 import asyncio
-import gc
 import signal
 import socket
 import sys
 import threading
-import time
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import psutil
 import streamlit as st
 from starlette.middleware import Middleware
-from threadpoolctl import threadpool_limits
 
 import ensviz
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.main import main
-from ensviz.dashboard.pages.prune import warm_up
-from ensviz.dashboard.server import memory, plotly_script, shortcut
+from ensviz.dashboard.server import memory, plotly_script, shortcut, startup, streamlit_internals
 from ensviz.dashboard.server.gate import Gate, passcode
-from ensviz.dashboard.server.policy import server
+from ensviz.dashboard.server.launch import CLASSROOM_UPLOAD_MEGABYTES, launch
 from ensviz.dashboard.server.visitor import VisitorCookie, is_remotely_reachable
-from ensviz.experiment import View
 
 ROUTES = [plotly_script.ROUTE, shortcut.ROUTE]
 MIDDLEWARE = [Middleware(each) for each in (VisitorCookie, Gate, plotly_script.Preload)]
 _PACKAGE = Path(ensviz.__file__).resolve().parent
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _OPEN_FILES = 8192
-_SECONDS_BEFORE_REFIT = 20
 
 
 def serve(address: str, port: int | None, open_browser: bool) -> None:
@@ -47,8 +43,8 @@ def serve(address: str, port: int | None, open_browser: bool) -> None:
         config["server.port"] = port
     if not open_browser:
         config["server.headless"] = True
-    if server.policy.classroom:
-        config["server.maxUploadSize"] = server.policy.upload.megabytes
+    if launch.classroom:
+        config["server.maxUploadSize"] = CLASSROOM_UPLOAD_MEGABYTES
     st.App(main, routes=ROUTES, middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)
 
 
@@ -58,38 +54,17 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     # Streamlit puts the launcher's folder on the path, which for `python -m ensviz` is the package.
     # Our subpackages would then hide others of their name, such as Python's own `compression`.
     sys.path[:] = [each for each in sys.path if Path(each).resolve() != _PACKAGE]
-    server.cache.max_bytes = server.policy.cache_bytes
-    # Visitors share the cores, so BLAS must not spread one job over all of them.
-    threadpool_limits(1)
     # While another visitor's job trains, a page waits this long for each turn at the GIL.
     sys.setswitchinterval(0.001)
-    # Import the libraries while the browser loads Streamlit's front end, which takes as long.
-    server.imported.clear()
-    threading.Thread(target=_warm_up, daemon=True).start()
+    streamlit_internals.skip_check_for_a_prompt()
+    startup.begin()
     threading.Thread(target=_announce, daemon=True).start()
     _stop_on_hangup()
     _allow_many_files()
     # atexit would not run: after stopping for a signal, uvicorn lets that signal end the process.
-    with server.on_stop:
-        server.on_stop.callback(asyncio.create_task(memory.free_memory_periodically()).cancel)
+    with launch.on_stop:
+        launch.on_stop.callback(asyncio.create_task(memory.free_memory_periodically()).cancel)
         yield
-
-
-def _warm_up() -> None:
-    """Import the libraries and compute the first page. Later, load the refit's compiled code."""
-    try:
-        plotly_script.script(True)
-        import_module("sklearn.tree")
-        gc.freeze()  # the collector need not walk the libraries' objects again and again
-    finally:
-        server.imported.set()
-    warm_up(View())
-    if server.warms_plan:
-        from ensviz.dashboard.warming import keep_plan_warm
-
-        threading.Thread(target=keep_plan_warm, daemon=True).start()
-    time.sleep(_SECONDS_BEFORE_REFIT)
-    warm_up(View.of(data="iris", members=4, mode="ship", splits="one"))
 
 
 def _stop_on_hangup() -> None:
@@ -122,7 +97,7 @@ def server_urls(address: str, port: int) -> list[str]:
 
 def _announce() -> None:
     found = server_urls(st.get_option("server.address") or "0.0.0.0", st.get_option("server.port"))
-    who = "Students open" if server.policy.classroom else "ensviz is at"
+    who = "Students open" if launch.classroom else "ensviz is at"
     print(f"{who} {' or '.join(found)} (Ctrl-C stops it)")
     anyone = ": anyone who can reach this server gets in" * is_remotely_reachable()
     print("It asks for the passcode." if passcode() else f"No passcode is set{anyone}.", flush=True)

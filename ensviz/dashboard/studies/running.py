@@ -18,6 +18,7 @@ import streamlit as st
 from ensviz._utils.errors import InputError
 from ensviz._utils.escape import for_markdown
 from ensviz._utils.files import expanded
+from ensviz.dashboard.server.launch import launch
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.visitor import visitor_id
 from ensviz.dashboard.studies.links import LINKS
@@ -41,12 +42,12 @@ def background() -> StudyQueue:
 def _background(classroom: bool) -> StudyQueue:
     if classroom:
         scratch = TemporaryDirectory(prefix="ensviz-", ignore_cleanup_errors=True)
-        root = server.on_stop.enter_context(scratch)
+        root = launch.on_stop.enter_context(scratch)
         studies = StudyQueue(Path(root), Workers(jobs=1), server.policy.studies)
     else:
         root = os.environ.get("ENSVIZ_STUDIES") or "~/.ensviz/studies"
         studies = StudyQueue(expanded(Path(root)), Workers())
-    return server.on_stop.enter_context(closing(studies))
+    return launch.on_stop.enter_context(closing(studies))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ W is the relaxed w. An augmented Lagrangian holds the size, and L-BFGS does the 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # it loads scipy.optimize on first use, which keeps that out of the server's start
 from threadpoolctl import ThreadpoolController
 
 from ensviz._utils.arrays import Floats
@@ -90,7 +90,7 @@ def _minimise(T: Floats, k: int, V: Floats, multiplier: float, tolerance: float)
         gradient -= np.einsum("ij,ij->i", gradient, unit)[:, None] * unit
         return float(value), (gradient / lengths).ravel()
 
-    found = minimize(
+    found = scipy.optimize.minimize(
         lagrangian,
         V.ravel(),
         jac=True,
