@@ -134,6 +134,7 @@ def test_the_paper_is_rerun_once(page, other, studies):
 
 def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     def toggle_section(tab):
+        tab.locator(".ev-viewer[data-scene]").wait_for()  # the chart pushes the section down
         tab.get_by_text("Publish the class as a site").click()
 
     def builds():
