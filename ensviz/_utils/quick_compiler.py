@@ -7,7 +7,6 @@ that calls it is optimised once, as a whole. The arithmetic is the same.
 This relies on parts of numba that are not public. Where they are missing, numba's own way is used.
 """
 
-import gc
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -81,16 +80,6 @@ class _KernelLibrary(_Library):
 
 class QuickCompiler(compiler.Compiler):
     """Pass this as numba's `pipeline_class`, both for kernels and for their inner functions."""
-
-    def compile_extra(self, func: Any) -> Any:
-        """Compile with the garbage collector paused, since it would find little to free."""
-        was_enabled = gc.isenabled()  # numba's lock lets only one thread in here
-        gc.disable()
-        try:
-            return super().compile_extra(func)
-        finally:
-            if was_enabled:
-                gc.enable()
 
     def define_pipelines(self) -> Any:
         """Choose the kind of library for this function, and return the passes to run on it."""
