@@ -10,7 +10,12 @@ from ensviz.dashboard import state, widgets
 from ensviz.dashboard.page_state import bind
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment import Experiment, View
-from ensviz.experiment.budgets.applicability import ROUND_BUDGETS, can_prune, metrics_for
+from ensviz.experiment.budgets.applicability import (
+    IN_TARGET_UNITS,
+    ROUND_BUDGETS,
+    can_prune,
+    metrics_for,
+)
 from ensviz.experiment.spec import trains_on
 from ensviz.experiment.viewing.summary import difference_scale
 from ensviz.experiment.viewing.view import ANY_BUDGET
@@ -151,11 +156,8 @@ def _data_set() -> None:
     task = "a number to predict" if dataset.is_regression else f"{len(dataset.classes)} classes"
     st.caption(
         f"{rows:,} rows, {features:,} {columns}, {task}"
-        + (
-            ""
-            if about
-            else f". The target is {for_markdown(dataset.y.name)}. A link does not hold your file."
-        ),
+        + ("" if about else f". The target is {for_markdown(dataset.y.name)}.")
+        + " A link does not hold your file." * (dataset is state.upload()),
         help=for_markdown(about.description) if about else None,
     )
     if not state.presenting():
@@ -207,8 +209,11 @@ def _family(family: str, labels: dict[str, str]) -> None:
 def _tolerance() -> None:
     view = state.main.view
     factor, _ = difference_scale(metric := metrics_for(state.dataset())[view.metric])
+    unit = "points" if metric.percent else metric.name
+    if view.metric in IN_TARGET_UNITS:
+        factor, unit = 100, f"% of the {metric.name}"
     st.number_input(
-        f"Loss that you can bear, in {'points' if metric.percent else metric.name}",
+        f"Loss that you can bear, in {unit}",
         min_value=0.0,
         step=0.005 * factor,
         format="%g",

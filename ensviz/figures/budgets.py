@@ -9,15 +9,20 @@ import numpy as np
 from ensviz._utils.escape import for_plotly
 from ensviz.experiment import Screen
 from ensviz.experiment.budgets.screen import BudgetOutcome, BudgetScreen
-from ensviz.experiment.budgets.summary import COMPRESSED, RETRAINED, headline, subject, with_change
+from ensviz.experiment.budgets.summary import (
+    COMPRESSED,
+    RETRAINED,
+    headline,
+    loss_text,
+    subject,
+    with_change,
+)
 from ensviz.experiment.viewing.summary import (
     bytes_text,
     over_splits,
     score_format,
     score_text,
     sentence_case,
-    tick_format,
-    tolerance_text,
 )
 from ensviz.figures.changes import changes_panels
 from ensviz.figures.evidence import band_trace, byte_ticks
@@ -35,25 +40,21 @@ from ensviz.figures.style import (
 
 _CLOSE_UP_FROM = 2  # the first y range leaves out so many of the smallest budgets
 _PRUNING_POINTS = 14  # on each grey line, whose noise would otherwise draw the eye
-_FIRST_ROW_HEIGHT = 0.48
 
 
-def budget_scene(screen: BudgetScreen, pruning: Screen | None = None) -> Scene:
+def budget_scene(screen: BudgetScreen, pruning: Screen | None = None, tall: bool = False) -> Scene:
     """Return the scene, with a frame for each budget. It does not depend on the chosen one.
 
-    `pruning` adds a line for each of its methods, which keep whole trees.
+    `pruning` adds a line for each of its methods, which keep whole trees. With `tall`, the curve
+    takes the whole window, for where large text leaves too little height to share.
     """
     budgets, metric = screen.budgets, screen.metric
     steps = [screen.changes(budget).summary() for budget in budgets]
-    changes = [
-        replace(each, waits_for_rest=True) for each in changes_panels(steps, ("Full", COMPRESSED))
-    ]
-    in_first_row = np.cumsum([each.span for each in changes]) <= 12
-    changes = [
-        replace(panel, height_px=None, height_fraction=_FIRST_ROW_HEIGHT) if is_first else panel
-        for panel, is_first in zip(changes, in_first_row, strict=True)
-    ]
-    curve = _curve_panel(screen, pruning)
+    panels = changes_panels(steps, ("Full", COMPRESSED), "Split 1's model")
+    changes = [replace(each, waits_for_rest=True) for each in panels]
+    curve = replace(_curve_panel(screen, pruning), height_fraction=0.95 if tall else 0.5)
+    if not (tall or screen.dataset.is_regression):  # the recalls and both matrices fill the window
+        changes[:3] = [replace(each, height_px=None, height_fraction=0.48) for each in changes[:3]]
     if pruning is not None:
         curve = replace(
             curve, menu=Menu("Size in", {"members": "Trees", "bytes": "Bytes"}, "bytes")
@@ -101,9 +102,8 @@ def _recommendation(screen: BudgetScreen) -> Mark | None:
     if (budget := screen.recommended) is None:
         return None
     about = (
-        f"The smallest budget that should lose at most "
-        f"{tolerance_text(screen.metric, screen.view.tolerance)} of {screen.metric.name}. It was "
-        "chosen without the first split's test rows."
+        f"The smallest budget that should lose at most {loss_text(screen)}. It was chosen without "
+        "the first split's test rows."
     )
     return Mark(budget, f"Recommended: {bytes_text(budget)}", about)
 
@@ -141,14 +141,23 @@ def _curve_panel(screen: BudgetScreen, pruning: Screen | None) -> Panel:
         "curve",
         figure(traces, **axes, legend=legend, shapes=[marker]),
         f"Test {metric.name} against size, {splits}",
-        "Band: 95% for the compressed model's change. The rival is the best small forest or "
-        "boosting that the same rows train.",
+        _caption(screen),
         frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in budgets],
         zoom_group=f"budgets {screen.source.key} {metric.name}",
         full_ranges={"yaxis": y_range(0)} if y_range(0) != near else None,
         clickable=True,
         painted=["ratio"],
     )
+
+
+def _caption(screen: BudgetScreen) -> str:
+    caption = "Band: 95% for the compressed model's change."
+    if screen.compressed(screen.budgets[0]).margin is None:
+        caption = "There are too few rows or groups for an interval."
+    caption += " The rival is the best small forest or boosting that the same rows train."
+    if screen.rehearsal is not None and screen.recommended is None:
+        caption += f" No budget is recommended, as each may lose over {loss_text(screen)}."
+    return caption
 
 
 def _axes(screen: BudgetScreen, low: float, high: float) -> dict[str, Any]:
@@ -160,7 +169,7 @@ def _axes(screen: BudgetScreen, low: float, high: float) -> dict[str, Any]:
     name = sentence_case(screen.metric.name)
     return {
         "xaxis": size | byte_ticks(low, high),
-        "yaxis": {"title": name, "tickformat": tick_format(screen.metric)},
+        "yaxis": {"title": name, "tickformat": ".2~%" if screen.metric.percent else ",.6~g"},
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,14 @@ _MOST_FEATURES = 12
 
 
 def changes_panels(
-    steps: Sequence[ChangeSummary], names: Names = ("Full", "Pruned")
+    steps: Sequence[ChangeSummary],
+    names: Names = ("Full", "Pruned"),
+    model: str = "The pruned model",
 ) -> list[Panel]:
     """Return the charts of what changed, with a frame for each of `steps`.
 
     They are the recalls, both confusion matrices and the calibration, or a regression's residuals.
-    The features in use come last, if the models are trees.
+    The features in use come last if the models are trees, under a title that starts with `model`.
     """
     first = steps[0]
 
@@ -54,7 +57,7 @@ def changes_panels(
     if first.feature_use is None:
         return panels
     features = _feature_panel(first.feature_use, names, span=12 - panels[-1].span)
-    return [*panels, following(features, _feature_frame, "feature_use")]
+    return [*panels, following(features, partial(_feature_frame, model), "feature_use")]
 
 
 def _after(trace: int, parts: Callable[[Any], Mapping[str, Any]]) -> Callable[[Any], Frame]:
@@ -86,16 +89,16 @@ def _feature_shares(use: pd.DataFrame) -> Any:
     return (counts / counts.sum(axis=1, keepdims=True).clip(min=1))[:, :_MOST_FEATURES]
 
 
-def _feature_frame(use: pd.DataFrame) -> dict[str, Any]:
+def _feature_frame(model: str, use: pd.DataFrame) -> dict[str, Any]:
     dropped, n_used = unused_features(use), np.count_nonzero(use["pruned"])
     caption = (
-        f"No longer needed: {listed(dropped, 20)}."
+        f"No longer used: {listed(dropped, 20)}. A downloaded model still asks for every column."
         if dropped
-        else "It still needs every feature that the full ensemble uses."
+        else "It still uses every feature that the full ensemble uses."
     )
     if len(use) > _MOST_FEATURES:
         caption += f" The bars are for the {_MOST_FEATURES} most used."
-    title = f"The smaller model uses {n_used:,} of {counted(len(use), 'feature')}"
+    title = f"{model} uses {n_used:,} of {counted(len(use), 'feature')}"
     return {"title": title, "caption": caption, "data.1.x": _feature_shares(use)[1]}
 
 

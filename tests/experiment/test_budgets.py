@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from dataclasses import replace
 from functools import cache
 
 import joblib
@@ -20,7 +21,7 @@ from ensviz.dashboard.served import read_served
 from ensviz.experiment import View
 from ensviz.experiment.budgets import retraining
 from ensviz.experiment.budgets.applicability import fitted_to
-from ensviz.experiment.budgets.final import final_model, rehearsed, shipment_of
+from ensviz.experiment.budgets.final import at_full_effort, final_model, shipment_of
 from ensviz.experiment.budgets.screen import BudgetScreen
 from ensviz.experiment.budgets.summary import headline, readable_columns, warnings_on
 from ensviz.experiment.budgets.trials import Trials
@@ -104,6 +105,23 @@ def test_the_first_splits_test_rows_choose_nothing():
             )
     for budget, model in first.rehearsal.compressed.items():
         assert (other.rehearsal.compressed[budget].values == model.values).all()
+
+
+def test_a_tolerance_in_the_targets_units_does_not_depend_on_their_scale():
+    screen = bundled("concrete")
+    rmse = replace(screen, view=screen.view.replaced(metric="rmse", tolerance=0.5))
+    found = rmse.compressed(rmse.recommended)
+    assert screen.budgets[0] < rmse.recommended < screen.budgets[-1]
+    assert 0.1 < found.change / rmse.full.score < 0.6
+
+
+def test_the_report_has_no_interval_where_the_page_has_too_few_groups():
+    data = shared_dataset("iris")
+    grouped = replace(data, groups=np.arange(150) % 6)
+    screen = screen_of(grouped, members=40, splits="one")
+    evidence = shipment_of(screen).evidence
+    changes = [*evidence["scores"].values(), *(c["recall"] for c in evidence["classes"].values())]
+    assert {each["change_low"] for each in changes} == {None}
 
 
 def test_a_tree_that_is_cut_back_is_the_one_that_would_have_stopped_there():
@@ -220,8 +238,8 @@ def test_a_served_booster_comes_back_as_the_command_writes_it_with_evidence(tmp_
     )
     assert by_command.contents == shipment.contents
     assert r2_score(data.y, load_model_file(path).predict(data.X)) > 0.8
-    score = rehearsed(screen).compressed(screen.budget).score
-    assert shipment.evidence["scores"]["r2"]["after"] == pytest.approx(score, abs=0.005)
+    score = at_full_effort(screen).compressed(screen.budget).score
+    assert shipment.evidence["scores"]["r2"]["after"] == score
     assert b"made from all the rows" in budget_downloads.files(screen)[0][-1].write(screen)
 
 

@@ -12,7 +12,7 @@ from ensviz.dashboard import state, widgets
 from ensviz.dashboard.budgets.running import budget_screen
 from ensviz.dashboard.downloads import download_button, how_to_read
 from ensviz.dashboard.server.policy import server
-from ensviz.experiment.budgets.final import final_model, rehearsed
+from ensviz.experiment.budgets.final import at_full_effort, final_model
 from ensviz.experiment.budgets.screen import BudgetScreen
 from ensviz.experiment.budgets.summary import about_final
 from ensviz.experiment.spec import trains_on
@@ -80,7 +80,7 @@ def _main_files(files: list[BudgetFile], rebuild: _Rebuilder) -> None:
         for note in final.notes:
             st.info(for_markdown(note))
         with widgets.scheduled_job("Judging its recipe"):
-            evidence = about_final(rehearsed(screen))
+            evidence = about_final(at_full_effort(screen))
     except InputError as error:
         st.error(for_markdown(str(error)))
     else:

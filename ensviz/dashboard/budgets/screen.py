@@ -50,7 +50,7 @@ def show(
     slow = _SlowParts(state.main.view, state.dataset())
     try:
         with widgets.scheduled_job("Compressing", progress):
-            screen, scene = _compute(slow)
+            screen, scene = _compute(slow, state.presenting())
     except InputError as error:
         widgets.alert(alerts, state.main, str(error))
         return
@@ -71,21 +71,21 @@ def show(
         st.rerun()
 
 
-def warm_up(view: View, dataset: Dataset) -> None:
+def warm_up(view: View, dataset: Dataset, presenting: bool) -> None:
     """Compute and cache the screen for `view` before any visitor asks for it."""
-    while _compute(slow := _SlowParts(view, dataset)) and slow.pending:
+    while _compute(slow := _SlowParts(view, dataset), presenting) and slow.pending:
         server.scheduler.run_shared(*slow.pending[0][1:])
 
 
-def _compute(slow: _SlowParts) -> tuple[BudgetScreen, Packed]:
+def _compute(slow: _SlowParts, presenting: bool) -> tuple[BudgetScreen, Packed]:
     view, dataset = slow.view, slow.dataset
     screen = budget_screen(view, dataset, slow.is_ready)
     pruning = partial(pruning_screen, view, dataset)
     has_lines = can_prune(view.experiment, dataset) and slow.is_ready("Pruning", pruning)
     has_lines &= len(screen.trials) == len(screen.source.splits)
-    key = "budgets", screen.key, has_lines
+    key = "budgets", screen.key, has_lines, presenting
     return screen, viewer.cached(
-        key, lambda: budget_scene(screen, pruning() if has_lines else None)
+        key, lambda: budget_scene(screen, pruning() if has_lines else None, presenting)
     )
 
 

@@ -81,7 +81,7 @@ def warm_up(view: View, presenting: bool = False) -> None:
     if view.max_bytes is not None:
         from ensviz.dashboard.budgets import screen
 
-        screen.warm_up(view, shared_dataset(view.experiment.data))
+        screen.warm_up(view, shared_dataset(view.experiment.data), presenting)
         return
     while True:
         runner = ServerRunner(server, defer=True)

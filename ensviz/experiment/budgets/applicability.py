@@ -10,6 +10,8 @@ from ensviz.pruning.metrics import METRICS
 from ensviz.tables import Dataset
 from ensviz.training.spec import GRADIENT_BOOSTING
 
+# A tolerance in these metrics is a share of the full model's score, so it suits any target.
+IN_TARGET_UNITS = ("rmse", "mae")
 ROUND_BUDGETS = tuple(
     step * 10**power for power in range(2, 9) for step in (10, 15, 20, 30, 50, 70)
 )

@@ -16,6 +16,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from ensviz._utils.arrays import Floats, Ints
 from ensviz._utils.progress import checkpoint, stage
 from ensviz.formats.registry import format_for
+from ensviz.tables.wording import counted
 from ensviz.training.estimators import boosting
 
 _BOOSTING = ((3, 0.6), (6, 0.35), (16, 0.15))  # leaves in a tree, and the learning rate
@@ -30,6 +31,7 @@ class SmallModel(NamedTuple):
     n_trees: int
     n_leaves: int
     values: Floats
+    recipe: str  # its kind and its settings, in words
 
 
 class _Problem(NamedTuple):
@@ -41,11 +43,12 @@ class _Problem(NamedTuple):
     n_outputs: int  # the number of classes, of which `y` may lack some, or 1 for a regression
     rooms: Sequence[int]
     seed: int
+    y_new: Any = None  # the truth of `X_new`, while settings are being tried
 
 
-# A family fits once, and gives its models under keys that mean the same on any rows. If it is given
-# some keys, it may leave out the others. Otherwise it is given the true targets of `X_new`.
-_Family = Callable[[_Problem, set[Any], Any], Iterator[tuple[Any, SmallModel]]]
+# A family fits once, and gives its models under keys that mean the same on any rows. It
+# gives those with the keys that it is asked for, or with None all that are worth trying.
+_Family = Callable[[_Problem, set[Any] | None], Iterator[tuple[Any, SmallModel]]]
 
 
 def retrain_within(
@@ -58,7 +61,7 @@ def retrain_within(
     """
     fitted = np.delete(np.arange(len(y)), held)
     whole = _Problem(X, y, X_new, n_outputs, rooms, seed)
-    trial = whole._replace(X=X[fitted], y=y[fitted], X_new=X[held])
+    trial = whole._replace(X=X[fitted], y=y[fitted], X_new=X[held], y_new=y[held])
     wanted = y[held, None] if y.dtype.kind == "f" else np.eye(n_outputs)[y[held]]
     families: list[_Family] = [partial(_forests, (1,)), partial(_forests, _FOREST_TREES)]
     if np.ptp(trial.y) > 0:
@@ -66,7 +69,7 @@ def retrain_within(
     tried = []
     for index, family in enumerate(families):
         with stage(None, index, 2 * len(families)):
-            for key, model in family(trial, set(), y[held]):
+            for key, model in family(trial, None):
                 tried.append((np.sum((model.values - wanted) ** 2), model.n_bytes, index, key))
     ranked = sorted(tried)
     chosen = {room: next((each[2:] for each in ranked if each[1] <= room), None) for room in rooms}
@@ -74,12 +77,12 @@ def retrain_within(
     for index, family in enumerate(families):
         if keys := {each[1] for each in chosen.values() if each and each[0] == index}:
             with stage(None, len(families) + index, 2 * len(families)):
-                found |= {(index, key): model for key, model in family(whole, keys, None)}
+                found |= {(index, key): model for key, model in family(whole, keys)}
     return {room: found[each] for room, each in chosen.items() if each}
 
 
 def _boosted(
-    n_leaves: int, rate: float, problem: _Problem, keys: set[Any], truth: Any
+    n_leaves: int, rate: float, problem: _Problem, keys: set[Any] | None
 ) -> Iterator[tuple[int, SmallModel]]:
     """Yield a boosted model after each round, under the number of rounds.
 
@@ -98,20 +101,23 @@ def _boosted(
     settings = {"max_leaf_nodes": n_leaves, "learning_rate": rate, "l2_regularization": 1.0}
     model = boosting(y, max_iter=max(fitting), min_samples_leaf=5, max_bins=63, **settings)
     validation = {}
-    if not keys and (is_known := np.isin(truth, y) | (y.dtype.kind == "f")).any():
+    truth = problem.y_new
+    if truth is not None and (is_known := np.isin(truth, y) | (y.dtype.kind == "f")).any():
         model.set_params(early_stopping=True, n_iter_no_change=_PATIENCE)
         validation = {"X_val": problem.X_new[is_known], "y_val": truth[is_known]}
     checkpoint()
     model.set_params(random_state=problem.seed).fit(X, y, **validation)
     stages = getattr(model, "staged_predict_proba", model.staged_predict)(problem.X_new)
     for rounds, values in enumerate(stages, 1):
-        if not keys or rounds in keys:
+        if keys is None or rounds in keys:
             counts = rounds * width, rounds * width * n_leaves
-            yield rounds, SmallModel(size(*counts), *counts, _widened(values, model, problem))
+            recipe = f"Boosting: {counted(rounds, 'round')}, {n_leaves} leaves, rate {rate}"
+            wide = _widened(values, model, problem)
+            yield rounds, SmallModel(size(*counts), *counts, wide, recipe)
 
 
 def _forests(
-    counts: Sequence[int], problem: _Problem, keys: set[Any], _: Any
+    counts: Sequence[int], problem: _Problem, keys: set[Any] | None
 ) -> Iterator[tuple[tuple[int, int], SmallModel]]:
     """Yield forests of each count of trees, under that count and the most leaves in a tree."""
     X, y = problem.X, problem.y
@@ -137,7 +143,9 @@ def _forests(
         total = sum(tree.value[_cut_back(tree, n_leaves)[at], 0] for tree, at in parts)
         real = sum(min(tree.n_leaves, n_leaves) for tree in trees[:n_trees])
         values = _widened(np.asarray(total) / n_trees, model, problem)
-        yield (n_trees, n_leaves), SmallModel(size(n_trees, real), n_trees, real, values)
+        kind = "One tree:" if is_alone else f"Forest: {n_trees} trees,"
+        recipe = f"{kind} up to {n_leaves:,} leaves"
+        yield (n_trees, n_leaves), SmallModel(size(n_trees, real), n_trees, real, values, recipe)
 
 
 def _cut_back(tree: Any, n_leaves: int) -> Ints:

@@ -5,14 +5,16 @@ import numpy as np
 from ensviz._utils.arrays import Floats, Ints
 from ensviz.evaluation import scores
 from ensviz.evaluation.scores import Estimate
-from ensviz.experiment.budgets.applicability import metrics_for
+from ensviz.experiment.budgets.applicability import IN_TARGET_UNITS, metrics_for
 from ensviz.experiment.budgets.trials import Candidate, Trial
 from ensviz.experiment.recommendation import DRAWS, MOST_ROWS, Rehearsal, drawn_labels
 from ensviz.pruning.metrics import estimate
 from ensviz.tables import Dataset
 
 _REGRESSION = {"r2": scores.r2, "rmse": scores.rmse, "mae": scores.mae}
-_SAFETY = 2  # times a classifier's expected loss
+# The multiples of the loss and of its standard error that make a cautious loss.
+_CAUTION = {"classification": (2, 0.5), "regression": (1, 1)}
+_POWERS = (1, 1.5, 2, 3, 5)
 
 
 def truth_of(dataset: Dataset) -> Floats | Ints:
@@ -35,16 +37,19 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
     """Return a cautious loss for each budget, from a trial that saw no test row.
 
     A regression's loss is the measured one. That is too noisy for a classifier, which gets the
-    expected loss of `experiment.recommendation`. To either is added the standard error that the
-    loss would have on as many rows as the data set has.
+    expected loss of `experiment.recommendation`. To either is added a margin, from the standard
+    error that the loss would have on as many rows as the data set has.
     """
     truth, about = truth_of(dataset)[trial.test], metrics_for(dataset)[metric]
-    believed, rows, factor = truth, np.arange(len(truth)), 1
+    factor, n_errors = _CAUTION["regression" if dataset.is_regression else "classification"]
+    believed, rows = truth, np.arange(len(truth))
     if not dataset.is_regression:
         rng = np.random.default_rng(seed)
         sample = rng.permutation(rows)[:MOST_ROWS]
-        believed = drawn_labels(trial.full.values[sample], rng)
-        rows, factor = sample.repeat(DRAWS), _SAFETY
+        believed = drawn_labels(
+            _calibrated(trial.full.values, dataset.codes[trial.test])[sample], rng
+        )
+        rows = sample.repeat(DRAWS)
     # Models that agree on a few rows may differ on others, so one row for each is added.
     unseen = 2 / len(truth) ** 2 if about.percent else 0
     full, level = score(metric, trial.full, truth), score(metric, trial.full, believed, rows).value
@@ -52,5 +57,17 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
     for model in trial.compressed.values():
         loss = -about.gain(score(metric, model, believed, rows).value - level)
         variance = np.sum((score(metric, model, truth).influence - full.influence) ** 2) + unseen
-        losses.append(factor * loss + np.sqrt(variance * len(truth) / len(dataset.y)))
-    return Rehearsal(np.array(list(trial.compressed)), np.array(losses))
+        losses.append(factor * loss + n_errors * np.sqrt(variance * len(truth) / len(dataset.y)))
+    unit = (level or 1) if metric in IN_TARGET_UNITS else 1
+    return Rehearsal(np.array(list(trial.compressed)), np.array(losses) / unit)
+
+
+def _calibrated(proba: Floats, truth: Ints) -> Floats:
+    """Raise probabilities to the power that fits the labels best.
+
+    A forest is often right where it is unsure, and then disagreeing with it costs more than its own
+    probabilities say.
+    """
+    powers = (proba**power for power in _POWERS)
+    scaled = (each / each.sum(axis=1, keepdims=True) for each in powers)
+    return np.asarray(min(scaled, key=lambda each: scores.brier(each, truth).value))

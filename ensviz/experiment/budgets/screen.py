@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from ensviz._utils.arrays import Ints
 from ensviz._utils.errors import InputError
 from ensviz._utils.lazy import cached_property
 from ensviz._utils.progress import stage
 from ensviz.evaluation.scores import Estimate, Metric
-from ensviz.experiment.budgets.applicability import metrics_for
+from ensviz.experiment.budgets.applicability import IN_TARGET_UNITS, metrics_for
 from ensviz.experiment.budgets.scoring import rehearsal_of, score, truth_of
 from ensviz.experiment.budgets.trials import Candidate, Trial, Trials
 from ensviz.experiment.paired import margin_function
@@ -43,7 +44,7 @@ class BudgetScreen:
     view: View
     source: Trials
     trials: Sequence[Trial]  # for the first split alone, until the others are ready
-    rehearsal: Trial | None
+    rehearsal: Trial | None  # the trial inside the first split that chooses the recommended budget
 
     @classmethod
     def run(cls, view: View, source: Trials, is_ready: IsReady = lambda *_: True) -> Self:
@@ -101,14 +102,15 @@ class BudgetScreen:
     def metric(self) -> Metric:
         """Return the view's metric. One in the target's units gets decimals to suit its scale."""
         metric = metrics_for(self.dataset)[self.view.metric]
-        if not self.dataset.is_regression or metric.higher_is_better:
+        if self.view.metric not in IN_TARGET_UNITS:
             return metric
         return replace(metric, decimals=max(0, 2 - int(np.floor(np.log10(self.full.score or 1)))))
 
     @cached_property
     def full(self) -> BudgetOutcome:
         """Return the outcome of the original."""
-        return self._outcome(*[[trial.full for trial in self.trials]] * 2)
+        originals = [trial.full for trial in self.trials]
+        return self._outcome(originals, originals)
 
     def compressed(self, budget: int) -> BudgetOutcome:
         """Return the compressed model's outcome, against the original."""
@@ -137,18 +139,23 @@ class BudgetScreen:
         data, tests = self.dataset, [trial.test for trial in self.trials]
         return None if data.is_regression else Majority.of(data.classes, data.codes, tests)
 
+    @property
+    def tested(self) -> Ints:
+        """Return the test rows of all the splits, one split after another."""
+        return np.concatenate([trial.test for trial in self.trials])
+
     def changes(self, budget: int) -> Changes:
         """Compare the compressed model with the original, on the test rows of all the splits.
 
         The features in use are those of the first split's models.
         """
         data, first = self.dataset, self.trials[0]
-        tested = np.concatenate([trial.test for trial in self.trials])
+        tested = self.tested
         sides = [trial.full for trial in self.trials], self._compressed(budget)
         values = np.stack([np.concatenate([each.values for each in side]) for side in sides])
         predicted = np.stack([np.concatenate([each.predicted for each in side]) for side in sides])
         columns, names = pd.factorize(np.array(first.features, object))
-        full, small = (np.bincount(columns, side[0].splits).astype(int) for side in sides)
+        full, small = (np.bincount(columns, side[0].feature_uses).astype(int) for side in sides)
         labels, use = (
             None if data.is_regression else data.classes,
             feature_use_table(full, small, list(names)),
@@ -164,7 +171,8 @@ class BudgetScreen:
         value, other = (float(np.mean([each.value for each in side])) for side in (ours, theirs))
         sizes = np.mean([(each.n_bytes, each.n_trees, each.n_leaves) for each in models], axis=0)
         n_bytes, n_trees, n_leaves = sizes.tolist()
-        margin = self._margin_from(changes, models[0] is others[0])
+        is_same_model = models == others
+        margin = self._margin_from(changes, is_same_model)
         return BudgetOutcome(n_bytes, n_trees, n_leaves, value, value - other, margin)
 
     def _score(self, model: Candidate, trial: Trial) -> Estimate:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ensviz.experiment.budgets.applicability import IN_TARGET_UNITS
 from ensviz.experiment.budgets.screen import BudgetOutcome, BudgetScreen
 from ensviz.experiment.own_model import SEEN_ROWS, AnyModelData
 from ensviz.experiment.spec import trains_on
@@ -11,12 +12,14 @@ from ensviz.experiment.viewing.comparison import names_by_difference
 from ensviz.experiment.viewing.summary import (
     bytes_text,
     count_text,
+    least_visible,
     paired_heading,
     paired_text,
     saving_text,
     score_text,
     sentence_case,
     title_of,
+    tolerance_text,
     verdict_words,
 )
 from ensviz.training.spec import ALL_KINDS
@@ -36,11 +39,17 @@ def headline(screen: BudgetScreen, budget: int) -> str:
     if rival is None:
         return sentence
     gain, margin = metric.gain(rival.change), rival.margin or 0
-    if gain < -margin:
-        return sentence
-    return (
-        f"{sentence} Retraining does {'better' if rival.margin and gain > margin else 'as well'}."
-    )
+    if gain <= -least_visible(metric):
+        return sentence + " Retraining is not clearly worse." * (gain >= -margin)
+    return f"{sentence} Retraining does {'better' if 0 < margin < gain else 'as well'}."
+
+
+def loss_text(screen: BudgetScreen) -> str:
+    """Name the loss that the user can bear, as in "1 point of error" or "1% of the RMSE"."""
+    metric, tolerance = screen.metric, screen.view.tolerance
+    if screen.view.metric in IN_TARGET_UNITS:
+        return f"{100 * tolerance:.6g}% of the {metric.name}"
+    return f"{tolerance_text(metric, tolerance)} of {metric.name}"
 
 
 def with_change(screen: BudgetScreen, outcome: BudgetOutcome | None) -> str:
@@ -64,7 +73,9 @@ def warnings_on(screen: BudgetScreen) -> list[str]:
     data, asked = screen.dataset, screen.view.max_bytes
     warnings = [SEEN_ROWS] if isinstance(data, AnyModelData) and data.looks_seen else []
     if asked and asked != screen.budget:
-        reason = "the full model fits in" if asked > screen.budget else "no useful model fits in"
+        reason = "no useful model fits in"
+        if asked >= min(trial.full.n_bytes for trial in screen.trials):
+            reason = "the full model needs little or no compression to fit in"
         warnings.append(
             f"This shows {bytes_text(screen.budget)}, since {reason} {bytes_text(asked)}."
         )
@@ -73,7 +84,7 @@ def warnings_on(screen: BudgetScreen) -> list[str]:
 
 def readable_columns(screen: BudgetScreen) -> dict[str, list[str]]:
     """Return a row of formatted text for each budget and for the original, by column heading."""
-    metric, budgets = screen.metric, screen.budgets
+    metric, budgets, rivals = screen.metric, screen.budgets, screen.trials[0].retrained
     found = [*map(screen.compressed, budgets), screen.full]
     return {
         "Budget": [*map(bytes_text, budgets), "Full model"],
@@ -85,6 +96,10 @@ def readable_columns(screen: BudgetScreen) -> dict[str, list[str]]:
             paired_text(metric, each.change, each.margin) for each in found
         ],
         RETRAINED: [*(with_change(screen, screen.retrained(each)) for each in budgets), ""],
+        "That model, on split 1": [
+            *(getattr(rivals.get(each), "recipe", "") for each in budgets),
+            "",
+        ],
     }
 
 
@@ -126,13 +141,13 @@ def comparison_columns(screens: Sequence[BudgetScreen]) -> dict[str, list[str]]:
     }
 
 
-def about_final(rehearsed: BudgetScreen) -> str:
-    """Say how the final model's recipe scored, given the result of `final.rehearsed`."""
-    metric, found = rehearsed.metric, rehearsed.compressed(rehearsed.budget)
-    n_rows = sum(len(trial.test) for trial in rehearsed.trials)
+def about_final(screen: BudgetScreen) -> str:
+    """Say how the final model's recipe scored, given the result of `at_full_effort`."""
+    metric, found = screen.metric, screen.compressed(screen.budget)
+    n_rows = len(screen.tested)
     return (
         f"The same recipe, repeated on each split and judged on {n_rows:,} rows that it never saw, "
-        f"has {metric.name} {with_change(rehearsed, found)}: "
+        f"has {metric.name} {with_change(screen, found)}, "
         f"{verdict_words(metric, found.change, found.margin)} the full model's "
-        f"{score_text(metric, rehearsed.full.score)}."
+        f"{score_text(metric, screen.full.score)}."
     )

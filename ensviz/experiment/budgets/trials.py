@@ -42,7 +42,8 @@ class Candidate:
     n_leaves: int
     values: Floats  # (test rows, classes) probabilities, or (test rows, 1) values
     predicted: Ints  # (test rows,) class codes, which are all 0 for a regression
-    splits: Ints | None = None  # (features,) how many splits use each, except in a retrained model
+    feature_uses: Ints | None = None  # (features,) the nodes that split on each, unless retrained
+    recipe: str = ""  # how a retrained model was made
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +175,8 @@ class Trials:
         data, (_, held) = self.dataset, self._held_out(split.prune, 1 / 5)
         if not (budgets and len(held)):
             return {}
-        assert full.splits is not None
-        used = np.sort(np.argsort(-full.splits, kind="stable")[:_MOST_RETRAINED_FEATURES])
+        assert full.feature_uses is not None
+        used = np.sort(np.argsort(-full.feature_uses, kind="stable")[:_MOST_RETRAINED_FEATURES])
         X, X_test = (
             np.asarray(as_dense(original.user_model.matrix(given)[:, used]), np.float32)
             for given in (take_rows(original.given, rows) for rows in (split.prune, split.test))
@@ -185,8 +186,10 @@ class Trials:
         rooms = [budget - fixed for budget in budgets]
         found = retrain_within(rooms, X, y, X_test, n_outputs, held, self.experiment.seed)
         return {
-            room + fixed: Candidate(n_bytes + fixed, trees, leaves, values, values.argmax(axis=1))
-            for room, (n_bytes, trees, leaves, values) in found.items()
+            room + fixed: Candidate(
+                n_bytes + fixed, trees, leaves, values, values.argmax(axis=1), recipe=recipe
+            )
+            for room, (n_bytes, trees, leaves, values, recipe) in found.items()
         }
 
 
@@ -196,6 +199,6 @@ def candidate_of(original: Original, model: Any, trees: TreeEnsemble, rows: Ints
     found, data = original.predict(model, rows), original.dataset
     codes = np.zeros(len(rows), int) if data.is_regression else predicted_codes(found, data.classes)
     used = [tree.feature[~tree.is_leaf] for tree in trees.trees]
-    splits = np.bincount(np.concatenate([np.zeros(0, int), *used]), minlength=trees.n_features)
-    n_leaves = int(splits.sum()) + len(used)
-    return Candidate(original.n_bytes(model), len(used), n_leaves, found.values, codes, splits)
+    uses = np.bincount(np.concatenate([np.zeros(0, int), *used]), minlength=trees.n_features)
+    n_leaves = int(uses.sum()) + len(used)
+    return Candidate(original.n_bytes(model), len(used), n_leaves, found.values, codes, uses)

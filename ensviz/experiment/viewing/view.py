@@ -63,7 +63,6 @@ def _read_pin(text: str) -> tuple[str, float]:
 
 
 def _checked_tolerance(value: object) -> float:
-    # There is no upper limit, because a regression metric has the units of its target.
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"The tolerance must be a number that is 0 or more, not {value!r}.")
     return float(value)

@@ -77,9 +77,11 @@ def labels_for(values: Values, classes: Labels) -> Labels:
     indices = category_indices(values, classes)
     if indices.min() < 0:
         row = int(indices.argmin())
+        is_numbered = classes.tolist() == list(range(len(classes)))
+        remedy = " Write each label as the number that it had in training." * is_numbered
         raise InputError(
             f"{quoted(values.name)} holds {quoted(values.iloc[row])} in data row {row + 1:,}, "
-            f"which is not one of the model's classes: {listed(classes)}."
+            f"which is not one of the model's classes: {listed(classes)}.{remedy}"
         )
     return np.asarray(classes[indices])
 
