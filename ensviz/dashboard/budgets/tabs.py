@@ -44,7 +44,8 @@ def _table(screen: BudgetScreen) -> bool:
         state.pins.change(pins=tuple(dict.fromkeys((*state.pins.view.pins, pin))))
 
     pins.button("Pin this budget", add_pin)
-    st.html(server.tables.fetch(screen.key, lambda: html_table(summary.readable_columns(screen))))
+    table = server.tables.fetch(screen.key, lambda: html_table(summary.readable_columns(screen)))
+    st.container(key="budget-table").html(table)
     st.caption(
         f"{ABOUT_INTERVALS} These models were compressed with less effort than the one under "
         "Downloads, so that the whole curve comes quickly."
