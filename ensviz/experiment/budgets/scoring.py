@@ -12,8 +12,7 @@ from ensviz.pruning.metrics import estimate
 from ensviz.tables import Dataset
 
 _REGRESSION = {"r2": scores.r2, "rmse": scores.rmse, "mae": scores.mae}
-# The multiples of the loss and of its standard error that make a cautious loss.
-_CAUTION = {"classification": (2, 0.5), "regression": (1, 1)}
+_SAFETY = 3  # times a classifier's expected loss
 _POWERS = (1, 1.5, 2, 3, 5)
 
 
@@ -37,19 +36,18 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
     """Return a cautious loss for each budget, from a trial that saw no test row.
 
     A regression's loss is the measured one. That is too noisy for a classifier, which gets the
-    expected loss of `experiment.recommendation`. To either is added a margin, from the standard
-    error that the loss would have on as many rows as the data set has.
+    expected loss of `experiment.recommendation`. To either is added the standard error
+    that the loss would have on as many rows as the data set has.
     """
     truth, about = truth_of(dataset)[trial.test], metrics_for(dataset)[metric]
-    factor, n_errors = _CAUTION["regression" if dataset.is_regression else "classification"]
-    believed, rows = truth, np.arange(len(truth))
+    believed, rows, factor = truth, np.arange(len(truth)), 1
     if not dataset.is_regression:
         rng = np.random.default_rng(seed)
         sample = rng.permutation(rows)[:MOST_ROWS]
         believed = drawn_labels(
             _calibrated(trial.full.values, dataset.codes[trial.test])[sample], rng
         )
-        rows = sample.repeat(DRAWS)
+        rows, factor = sample.repeat(DRAWS), _SAFETY
     # Models that agree on a few rows may differ on others, so one row for each is added.
     unseen = 2 / len(truth) ** 2 if about.percent else 0
     full, level = score(metric, trial.full, truth), score(metric, trial.full, believed, rows).value
@@ -57,7 +55,7 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
     for model in trial.compressed.values():
         loss = -about.gain(score(metric, model, believed, rows).value - level)
         variance = np.sum((score(metric, model, truth).influence - full.influence) ** 2) + unseen
-        losses.append(factor * loss + n_errors * np.sqrt(variance * len(truth) / len(dataset.y)))
+        losses.append(factor * loss + np.sqrt(variance * len(truth) / len(dataset.y)))
     unit = (level or 1) if metric in IN_TARGET_UNITS else 1
     return Rehearsal(np.array(list(trial.compressed)), np.array(losses) / unit)
 
