@@ -196,6 +196,8 @@ def _value_of(kind: str, element) -> dict[str, object]:
         return {"string_value": element.raw_value}
     if kind in ("multiselect", "button_group"):
         return {"string_array_value": {"data": element.raw_values}}
+    if kind == "number_input" and not element.HasField("value"):  # an empty box
+        return {}
     if kind == "number_input" and element.data_type == element.FLOAT:
         return {"double_value": element.value}
     return (
