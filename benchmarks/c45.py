@@ -120,6 +120,7 @@ def large() -> None:
 
 def wide() -> None:
     """Three columns of 2,000 categories, 100 classes and 10% missing, on the main screen."""
+    os.environ["ENSVIZ_C45_LIMITS"] = "1"  # as the server sets it
     rng = np.random.default_rng(0)
     cells = pd.DataFrame(rng.integers(2000, size=(20_000, 3)), columns=[*"abc"]).map("v{}".format)
     y = [f"class {each}" for each in rng.integers(100, size=len(cells))]

@@ -10,6 +10,7 @@ import sys
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.harness import (
@@ -22,6 +23,7 @@ from tests.browser.harness import (
     serving,
     wait_for_panel,
 )
+from tests.training.c45.test_learner import wide_table
 
 pytestmark = pytest.mark.browser
 PATIENCE_MS = 150_000
@@ -174,3 +176,15 @@ def test_an_upload_outlives_its_session(browser, tmp_path):
             assert ("data=upload" in page.url, len(sessions - {""})) == (True, 2)
             page.get_by_role("link", name="Data", exact=True).click()
             page.get_by_text("mine.csv").first.wait_for()
+
+
+def test_a_table_that_would_exhaust_the_server_under_c45_is_refused(page, tmp_path):
+    X, y = wide_table(0.1, is_learnable=False)
+    X.astype(object).map("v{}".format, na_action="ignore").assign(label=y).to_csv(
+        tmp_path / "w.csv", index=False
+    )
+    nominal = [flag for name in "abc" for flag in ("--nominal", name)]
+    with serving("--data", tmp_path / "w.csv", *nominal) as app:
+        page.goto(f"{app.url}/?learner=c45&members=2")
+        expect(page.get_by_role("alert").first).to_contain_text("A C4.5 tree would take too")
+        page.goto("about:blank")

@@ -4,6 +4,7 @@ Nothing here may import pandas or SciPy, so that the server answers at once. `st
 """
 
 import asyncio
+import os
 import signal
 import socket
 import sys
@@ -56,6 +57,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     sys.path[:] = [each for each in sys.path if Path(each).resolve() != _PACKAGE]
     # While another visitor's job trains, a page waits this long for each turn at the GIL.
     sys.setswitchinterval(0.001)
+    # In the environment, so that the processes for studies and sites get the limits too.
+    os.environ.setdefault("ENSVIZ_C45_LIMITS", "1")
     streamlit_internals.skip_check_for_a_prompt()
     startup.begin()
     threading.Thread(target=_announce, daemon=True).start()

@@ -1,5 +1,7 @@
 """Build C4.5 trees: presort the training rows once, then grow and prune for any row weights."""
 
+import os
+import sys
 from functools import cache
 from statistics import NormalDist
 
@@ -22,6 +24,8 @@ from ensviz.training.c45.workspace import (
 
 # Every split on a nominal column has a node for each category, and each node has a weight for each
 # class, so a small table can need gigabytes. These limits and the workspace's refuse such a tree.
+# They hold only where this variable is 1, as on a server, whose visitors share one machine.
+_LIMITS_VARIABLE = "ENSVIZ_C45_LIMITS"
 _SPARE_STEPS, _SPARE_STEPS_PER_CELL = 300_000_000, 200  # the first takes about half a second
 _MAX_SHARES = 2_500_000  # nodes times classes, in a pruned tree that has more than the usual nodes
 
@@ -47,12 +51,14 @@ class Builder:
         self._table = prepare(X, y, categories, n_classes, max(n_classes, n_declared))
         self._min_leaf = float(min_leaf)
         self._confidence = float(confidence), NormalDist().inv_cdf(1 - confidence)
+        self._is_limited = os.environ.get(_LIMITS_VARIABLE) == "1"
         self._idle: list[Workspace] = []
 
     def build(self, weights: Floats | None = None, features: Ints | None = None) -> Tree:
         """Return the pruned tree for these row `weights`, splitting only on `features`.
 
-        Raise InputError if it would take far more time or memory than the table's size suggests.
+        Under the limits, raise InputError if it would take far more time or memory than the table's
+        size suggests.
         """
         n_features, n_rows = self._table.values.shape
         weights = np.ones(n_rows) if weights is None else np.array(weights, dtype=np.float64)
@@ -62,11 +68,12 @@ class Builder:
         try:
             space = self._idle.pop()
         except IndexError:
-            space = Workspace(self._table)
+            space = Workspace(self._table, self._is_limited)
         while (n_nodes := self._grow_and_prune(weights, columns, space)) < 0:
             if n_nodes == TOO_SLOW or not space.enlarge(n_nodes):
                 raise self._refusal("too long" if n_nodes == TOO_SLOW else "too much memory")
-        if n_nodes > max(usual_nodes(self._table), _MAX_SHARES // self._table.n_classes):
+        most_nodes = max(usual_nodes(self._table), _MAX_SHARES // self._table.n_classes)
+        if self._is_limited and n_nodes > most_nodes:
             raise self._refusal("too much memory")
         first_child, n_children, feature = np.empty((3, n_nodes), np.int32)
         threshold, missing, rows = np.empty((3, n_nodes))
@@ -88,6 +95,7 @@ class Builder:
         table, work = self._table, space.work
         scratch = space.entries, space.whole, space.fractional, space.candidates
         steps = _SPARE_STEPS + _SPARE_STEPS_PER_CELL * table.values.size
+        steps = steps if self._is_limited else sys.maxsize
         n_nodes = grow(table, weights, columns, self._min_leaf, work, *scratch, steps)
         return n_nodes if n_nodes < 0 else prune(table, weights, work, n_nodes, *self._confidence)
 

@@ -135,7 +135,7 @@ def prepare(X: Array, y: Array, categories: Array, n_classes: int, n_declared: i
 class Workspace:
     """Hold the arrays that one thread needs to build trees."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, is_limited: bool) -> None:
         (n_features, n_rows), n_classes = table.values.shape, table.n_classes
         n_nodes, n_slots = usual_nodes(table), len(table.slot_values)
         n_sorted = int((np.diff(table.first_slot) == 0).sum())
@@ -164,7 +164,8 @@ class Workspace:
         self.candidates = np.empty(n_features, SPLIT_CANDIDATE)
         # Each sorted column at the nodes yet to grow, and one more as scratch.
         self.entries = np.empty((n_sorted + 1, 2 * n_rows + 1), ENTRY)
-        self._spare_bytes = _SPARE_BYTES + _SPARE_BYTES_PER_CELL * table.values.size
+        spare = _SPARE_BYTES + _SPARE_BYTES_PER_CELL * table.values.size
+        self._spare_bytes = spare if is_limited else np.inf
 
     def enlarge(self, shortage: int) -> bool:
         """Double the room for rows or for nodes, or return False if that takes too much memory."""

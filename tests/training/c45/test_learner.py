@@ -57,10 +57,23 @@ def wide_table(missing, is_learnable):
 
 
 @pytest.mark.parametrize(("weight", "cost"), [(1, "too long"), (3, "too much memory")])
-def test_a_tree_that_would_exhaust_the_machine_is_refused_with_its_cause(weight, cost):
+def test_a_tree_that_would_exhaust_the_machine_is_refused_with_its_cause(weight, cost, monkeypatch):
+    monkeypatch.setenv("ENSVIZ_C45_LIMITS", "1")
     X, y = wide_table(0.1, is_learnable=weight == 1)
     with pytest.raises(InputError, match=f"{cost}.*100 classes and a column with 2,000 categories"):
         ensviz.C45Classifier().fit(X, y, sample_weight=np.full(len(y), weight))
+
+
+def test_a_program_gets_the_tree_that_a_server_would_refuse(monkeypatch):
+    X, y = (part[:600] for part in wide_table(0.1, is_learnable=True))
+    monkeypatch.setattr("ensviz.training.c45.builder._SPARE_STEPS", 0)
+    monkeypatch.setattr("ensviz.training.c45.builder._SPARE_STEPS_PER_CELL", 0)
+    X["d"] = y + np.random.default_rng(0).random(600)
+    monkeypatch.setenv("ENSVIZ_C45_LIMITS", "1")
+    with pytest.raises(InputError, match="too long"):
+        ensviz.C45Classifier().fit(X, y)
+    monkeypatch.delenv("ENSVIZ_C45_LIMITS")
+    assert ensviz.C45Classifier().fit(X, y).score(X, y) > 0.9
 
 
 def test_a_wide_tree_spreads_many_rows_with_missing_values_as_it_does_one():
