@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ensviz._utils.arrays import Floats, Ints, Labels
+from ensviz._utils.errors import InputError
 from ensviz._utils.lazy import cached_property
 from ensviz.model import Ensemble, Tree
 from ensviz.pruning.votes import Source
@@ -38,6 +39,17 @@ class AnyModelData(Dataset):
         """The model's classes, including any that these rows lack."""
         own = self.user_model.classes
         return super().classes if own is None else own
+
+    @cached_property
+    def has_budgets(self) -> bool:
+        """Whether the model can be compressed, and written to a file whose bytes can be counted."""
+        from ensviz.formats.model_files import dump_model
+
+        try:
+            dump_model(self.user_model.model, self.file_ending, self.given)
+        except InputError:  # as for a step with a lambda
+            return False
+        return self.user_model.is_compressible
 
     @cached_property
     def fingerprint(self) -> str:

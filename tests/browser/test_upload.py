@@ -29,9 +29,9 @@ def test_upload_change_the_target_move_the_slider_and_download(page, browser):
     table = wine.X.iloc[:, :3].assign(strong=wine.X.iloc[:, 0] > 13, kind=wine.y)
     content = table.to_csv(index=False, sep=";").encode()
     upload(page, "cellar.csv", content)
-    expect(page.get_by_text("The class is kind.")).to_be_visible()
+    expect(page.get_by_text("The target is kind.")).to_be_visible()
     choose(page, "Target", "strong")
-    expect(page.get_by_text("The class is strong.")).to_be_visible()
+    expect(page.get_by_text("The target is strong.")).to_be_visible()
 
     page.get_by_text("Columns and types", exact=True).click()
     editor = page.locator('[class*="st-key-columns-"] .dvn-scroller')
@@ -56,7 +56,7 @@ def test_upload_change_the_target_move_the_slider_and_download(page, browser):
     link = page.url.replace("/?", "/data?")
     page.get_by_role("link", name="Data", exact=True).click()
     expect(page.get_by_text("178 rows, 3 features (")).to_be_visible()
-    expect(page.get_by_text("The class is strong.")).to_be_visible()
+    expect(page.get_by_text("The target is strong.")).to_be_visible()
 
     with browser.new_context() as elsewhere:
         stranger = elsewhere.new_page()
@@ -83,7 +83,7 @@ def test_hostile_words_stay_text(page):
     expect(page.locator('[data-panel="feature-0"] .ev-title')).to_have_text(hostile.COLUMNS[0])
     shown = words(page.locator('[data-testid="stMain"]'))
     assert f"How to read {name}" in shown
-    assert f"The class is {hostile.TARGET}." in shown
+    assert f"The target is {hostile.TARGET}." in shown
     check_nothing_rendered()
     expect(page.locator('button[aria-label="Download as CSV"]')).to_have_count(0)
 

@@ -53,6 +53,9 @@ def show(
             screen, scene = _compute(slow, state.presenting())
     except InputError as error:
         widgets.alert(alerts, state.main, str(error))
+        if can_prune(slow.view.experiment, slow.dataset):
+            whole_trees = partial(state.main.change, max_bytes=None)
+            charts.button("Choose among whole trees instead", on_click=whole_trees)
         return
     widgets.alert(alerts, state.main, *state.pins.notices, *warnings_on(screen))
     note = screen.majority.note(screen.view.metric) if screen.majority else ""

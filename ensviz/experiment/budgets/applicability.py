@@ -28,7 +28,7 @@ def can_prune(experiment: Experiment, dataset: Dataset) -> bool:
 def can_compress(experiment: Experiment, dataset: Dataset) -> bool:
     """Return whether the model is made of trees that `compress` takes."""
     if isinstance(dataset, AnyModelData):
-        return dataset.user_model.is_compressible
+        return dataset.has_budgets
     spec = experiment.spec
     return spec.learner == "tree" and not (spec.is_boosted or dataset.holds_votes)
 

@@ -60,7 +60,7 @@ def notes_on(screen: Screen) -> list[str]:
     if screen.view.mode == "ship" and not can_compress(screen.experiment, data):
         notes.append(
             "These members can only be kept or dropped whole. Budgets of bytes need a forest, "
-            "bagging or gradient boosting of scikit-learn's trees."
+            "bagging or gradient boosting of scikit-learn's trees, which can be saved to a file."
         )
     return list(dict.fromkeys(notes + _about_members(screen)))
 
