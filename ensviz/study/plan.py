@@ -10,12 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ensviz._utils.errors import InputError
+from ensviz._utils.errors import InputError, unknown
 from ensviz.experiment import Experiment, View
 from ensviz.experiment.result import FAIR_LABEL, FULL_LABEL
 from ensviz.model.sizes import count_for
 from ensviz.pruning import get_method
 from ensviz.pruning.custom import own_methods
+from ensviz.pruning.metrics import METRICS
 from ensviz.tables import Dataset
 
 MAX_TRIALS = 1000
@@ -83,6 +84,9 @@ class Plan:
             if len(set(names)) < len(names):
                 twice = max(names, key=names.count)
                 raise InputError(f"The name {twice!r} is used twice: each needs its own.")
+        self.settings.spec.check_prunable()
+        if self.metric not in METRICS:
+            raise unknown("metric setting", self.metric, METRICS)
         View(replace(self.settings, methods=Experiment.methods), self.ratio, self.metric)
 
     @classmethod

@@ -165,6 +165,7 @@ def test_an_upload_outlives_its_session(browser, tmp_path):
         page.on("websocket", lambda socket: socket.on("framereceived", note))
         with nginx(tmp_path, port, behind) as network:
             page.goto(f"{network.url}/?{SMALL}")
+            wait_for_panel(page, "curve")
             upload(page, tmp_path)
             page.get_by_role("button", name="Prune on this data").click()
             wait_for_panel(page, "curve", data="upload")

@@ -261,6 +261,13 @@ def test_compare_refuses_what_only_the_view_of_budgets_has(settings):
         ensviz.compare("iris", **settings)
 
 
+@pytest.mark.parametrize("settings", [{"metric": "rmse"}, {"ensemble": "gradient-boosting"}])
+def test_a_study_refuses_those_before_it_starts(settings, tmp_path):
+    with pytest.raises(InputError, match=r"rmse|do not vote"):
+        ensviz.run_study(["iris"], out=tmp_path / "study", **settings)
+    assert not (tmp_path / "study").exists()
+
+
 def test_a_pinned_budget_survives_its_link():
     pin = Pin.at_budget(
         View.of(data="concrete", ensemble="gradient-boosting", seed=3), 20_000, "ab"

@@ -17,6 +17,7 @@ from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.visitor import is_remotely_reachable
 from ensviz.experiment import Experiment, View
 from ensviz.pruning import all_methods
+from ensviz.pruning.metrics import METRICS
 from ensviz.study.background import Job
 from ensviz.study.plan import SETTINGS, Plan, PlannedData
 from ensviz.study.results import Study
@@ -77,6 +78,9 @@ def _follow(plan: Plan | None) -> dict[str, Any]:
             entered[name] = [*new[name], *added]
         entered["trials"] = max(entered.get("trials", 0), new["trials"])
         asked.update(new | entered)
+        if not has_grown:
+            # New widgets, or a second click would bring back the values that the browser still had.
+            st.session_state["studies/widgets"] = st.session_state.get("studies/widgets", 0) + 1
     st.session_state["studies/shown"] = plan, new
     return asked
 
@@ -96,7 +100,8 @@ def _values(plan: Plan) -> dict[str, Any]:
 def _controls(asked: dict[str, Any]) -> None:
     # Each widget gets its value as its default too, for a browser that draws it late.
     def bound(name: str) -> dict[str, Any]:
-        return bind(f"new-study-{name}", asked[name], partial(asked.__setitem__, name))
+        key = f"new-study-{name}-{st.session_state.get('studies/widgets', 0)}"
+        return bind(key, asked[name], partial(asked.__setitem__, name))
 
     def number(label: str, name: str, low: int | float, high: int | float, **more: Any) -> None:
         st.number_input(label, low, high, asked[name], **more | bound(name))
@@ -121,7 +126,7 @@ def _controls(asked: dict[str, Any]) -> None:
         number("Members", "members", 2, server.policy.members, step=25)
     with st.expander("Advanced"):
         number("Share kept", "ratio", 0.0, 1.0, step=0.05)
-        choose("Metric", "metric", View.CHOICES["metric"])
+        choose("Metric", "metric", {name: View.CHOICES["metric"][name] for name in METRICS})
         choose("Vote", "vote", Experiment.CHOICES["vote"])
         choose("Ensemble", "ensemble", KINDS)
         choose("Base learner", "learner", LEARNERS)
