@@ -6,7 +6,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config, wrap_non_picklable_objects
 from joblib.parallel import LokyBackend
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ensviz._utils.errors import InputError
 from ensviz._utils.processes import end_with_parent
@@ -84,10 +84,16 @@ def pickle_for_worker(work: object) -> bytes:
 def _attempt(key: K, task: Callable[[], T]) -> tuple[K, T | Failure]:
     try:
         # One thread everywhere: no oversubscription, and the same rounding for any number of jobs.
-        with threadpool_limits(1):
+        with _thread_pools().limit(limits=1):
             return key, task()
     except Exception as error:
         return key, Failure.of(error)
+
+
+def _thread_pools() -> Any:
+    """Find the libraries' thread pools. In the main thread, that search would swallow a Ctrl-C."""
+    with ThreadPoolExecutor(1) as searcher:
+        return searcher.submit(ThreadpoolController).result()
 
 
 class _LocalProcesses(LokyBackend):  # type: ignore[misc]
