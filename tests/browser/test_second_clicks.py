@@ -94,9 +94,14 @@ def test_a_finished_study_is_opened_added_to_and_extended(page, other, studies, 
     page.get_by_text("Open a finished study").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "study.zip")
     page.get_by_role("button", name="Remove study.zip").wait_for()
-    click_by_hand(page, page.get_by_test_id("stFormSubmitButton"), times=2)
+    # The section slides open slowly while the browser is drawing that study's many charts.
+    page.wait_for_function(
+        "![...document.querySelectorAll('details')].some((each) => each.getAnimations().length)"
+    )
+    page.get_by_test_id("stFormSubmitButton").dblclick(delay=150)
     expect(page.get_by_text("Finished: 1 trial in all")).to_be_visible()
     expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    expect(page.locator('[data-test-script-state="notRunning"] [data-panel]')).to_have_count(1)
 
     pick(page, "Methods", "DREP")
     click_by_hand(page, button(page, "Add to this study"))
