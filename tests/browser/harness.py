@@ -131,10 +131,19 @@ def click_point(page, panel, x, y):
     page.mouse.click(*spot)
 
 
+def wait_for_sections(page):
+    """Wait until no section is sliding open, which is slow while the browser is busy."""
+    page.wait_for_function(
+        "![...document.querySelectorAll('details')].some((each) => each.getAnimations().length)"
+    )
+
+
 def click_by_hand(page, button, times=1):
     """Press and release in one place, as slowly as a person, even if the button then moves."""
+    button.wait_for()
+    wait_for_sections(page)
     before = None
-    while before != (before := button.bounding_box()):  # a section may still be sliding open
+    while before != (before := button.bounding_box()):
         page.wait_for_timeout(250)
     button.hover()
     for _ in range(times):

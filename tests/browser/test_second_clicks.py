@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from ensviz.study.storage.archive import pack
 from ensviz.study.storage.folder import Folder
-from tests.browser.harness import click_by_hand, serving, wait_for_panel
+from tests.browser.harness import click_by_hand, serving, wait_for_panel, wait_for_sections
 from tests.study.small import carry_out
 
 pytestmark = pytest.mark.browser
@@ -94,10 +94,7 @@ def test_a_finished_study_is_opened_added_to_and_extended(page, other, studies, 
     page.get_by_text("Open a finished study").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "study.zip")
     page.get_by_role("button", name="Remove study.zip").wait_for()
-    # The section slides open slowly while the browser is drawing that study's many charts.
-    page.wait_for_function(
-        "![...document.querySelectorAll('details')].some((each) => each.getAnimations().length)"
-    )
+    wait_for_sections(page)
     page.get_by_test_id("stFormSubmitButton").dblclick(delay=150)
     expect(page.get_by_text("Finished: 1 trial in all")).to_be_visible()
     expect(page.get_by_test_id("stAlert")).to_have_count(0)
@@ -140,6 +137,7 @@ def test_the_paper_is_rerun_once(page, other, studies):
 def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     def toggle_section(tab):
         tab.locator(".ev-viewer[data-scene]").wait_for()  # the chart pushes the section down
+        tab.locator('[data-test-script-state="notRunning"]').wait_for()
         tab.get_by_text("Publish the class as a site").click()
 
     def builds():
