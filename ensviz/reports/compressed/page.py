@@ -8,11 +8,12 @@ import pandas as pd
 from ensviz.evaluation.changes import SIDES
 from ensviz.evaluation.scores import SCORES
 from ensviz.experiment.shipping import Shipment, SizePoint
+from ensviz.experiment.viewing.summary import sentence_case
 from ensviz.figures import evidence as figures
 from ensviz.figures.scene import Panel, Scene
 from ensviz.reports.blocks import Block, Caption, Figure, Paragraph, Table, section
 from ensviz.reports.compressed import summary
-from ensviz.reports.compressed.summary import Evidence, Score, capitalised, formatted, number
+from ensviz.reports.compressed.summary import Evidence, Score, formatted, number
 from ensviz.reports.html import html_page
 
 _MOST_COLUMNS = 30  # of a changed row's values. The JSON has them all.
@@ -79,7 +80,7 @@ def _curve(points: Sequence[SizePoint], evidence: Evidence) -> list[Block]:
         panels.append(
             figures.size_curve_panel(
                 "score",
-                capitalised(name),
+                sentence_case(name),
                 sizes,
                 [each["after"] for each in changes],
                 chosen,

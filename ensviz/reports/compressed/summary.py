@@ -10,6 +10,7 @@ import pandas as pd
 from ensviz.evaluation.changes import SIDES
 from ensviz.evaluation.intervals import Change, direction
 from ensviz.evaluation.scores import SCORES, Metric
+from ensviz.experiment.viewing.summary import sentence_case
 from ensviz.tables.wording import counted, quoted
 
 Evidence = dict[str, Any]
@@ -116,7 +117,7 @@ def score_table(evidence: Evidence) -> pd.DataFrame:
         )
     for name, metric, change in headline_scores(evidence):
         before, after = formatted(change["before"], metric), formatted(change["after"], metric)
-        rows.append([capitalised(name), before, after, change_text(change, metric, evidence)])
+        rows.append([sentence_case(name), before, after, change_text(change, metric, evidence)])
     table = pd.DataFrame(rows, columns=["", "Before", "After", CHANGE_HEADING])
     return table if evidence["scores"] else table.drop(columns=CHANGE_HEADING)
 
@@ -160,11 +161,6 @@ def formatted(value: float | None, metric: Metric) -> str:
 def number(value: float, digits: int = 3) -> str:
     """Write a number with at least `digits` significant digits, and no exponent."""
     return f"{value:,.{_decimals(value, digits)}f}"
-
-
-def capitalised(name: str) -> str:
-    """Raise the first letter of a name, and leave the rest, which may quote a label."""
-    return name[:1].upper() + name[1:]
 
 
 def _decimals(value: float, digits: int) -> int:
