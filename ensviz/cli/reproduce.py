@@ -156,6 +156,5 @@ def _reproduce_sensing(out: Path, data: list[str], trials: int | None, workers: 
         sensing.write(found, Folder(out))
     output.show(claims.describe_run(found), claims.method_table(found.pooled))
     output.show(claims.pair_table(found.pooled), claims.PAIRS_NOTE)
-    for each in claims.claims(found):
-        output.show(f"{each.verdict}: {each.claim}", each.evidence)
+    output.print_claims(claims.claims(found), claims.OTHER_CASES)
     output.note(f"Wrote report.html, and a study for each kind of ensemble, to {out}.")

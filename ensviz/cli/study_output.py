@@ -6,7 +6,7 @@ Results go to standard output, and everything else goes to standard error.
 import sys
 import textwrap
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import pandas as pd
@@ -17,9 +17,15 @@ from rich.progress import Progress as Bar
 
 from ensviz.study.analysis import tables
 from ensviz.study.analysis.summary import Summary
-from ensviz.study.papers.eigcons.claims import added_method_notes, claims, verdict_counts
+from ensviz.study.papers.eigcons.claims import (
+    OTHER_CASES,
+    added_method_notes,
+    claims,
+    verdict_counts,
+)
 from ensviz.study.papers.eigcons.comparison import SOLVER_NOTES, Comparison
 from ensviz.study.papers.reproduction import Reproduction
+from ensviz.study.papers.verdicts import HOW_JUDGED, ON_THE_EDGE, Claim
 from ensviz.study.plan import Plan
 from ensviz.study.running.runner import Progress, ProgressCallback
 from ensviz.study.storage.folder import Folder
@@ -89,9 +95,16 @@ def print_reproduction(reproduction: Reproduction) -> None:
     for (title, about), table in zip(SOLVER_NOTES.items(), solvers, strict=True):
         show(title, table, about)
     show("Table V", comparison.table_5(comparison.plain), comparison.table_5_note(comparison.plain))
-    for each in claims(comparison):
-        show(f"{each.verdict}: {each.claim}", each.evidence)
+    print_claims(claims(comparison), OTHER_CASES)
     show(verdict_counts(comparison), *added_method_notes(comparison))
+
+
+def print_claims(judged: Iterable[Claim], other_cases: str) -> None:
+    """Print each verdict with its evidence and rule, and then the paper's `other_cases`."""
+    for each in judged:
+        edge = [f"{ON_THE_EDGE}. {each.edge}"] if each.edge else []
+        show(f"{each.verdict}: {each.claim}", each.evidence, *edge, f"Rule. {each.rule}")
+    show(f"{HOW_JUDGED} {other_cases}")
 
 
 def print_outcome(summary: Summary, folder: Folder) -> None:

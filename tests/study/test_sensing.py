@@ -63,6 +63,8 @@ def test_todays_code_gives_the_shipped_results(rerun):
 def test_the_command_reports_and_settles_nothing_on_one_problem(rerun):
     out, ran = rerun
     assert ran.stdout.count(f"{OPEN}: ") == 5
+    assert ran.stdout.count("\nRule. ") == 5
+    assert "".join(claims.OTHER_CASES.split()) in "".join(ran.stdout.split())
     assert "nan" not in ran.stdout
     assert "Roulette-wheel diagram" in (out / "report.html").read_text("utf-8")
     assert all((out / name / "results.csv").exists() for name in ENSEMBLES)

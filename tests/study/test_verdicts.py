@@ -2,9 +2,11 @@
 
 import pytest
 
+from ensviz.cli.study_output import print_reproduction
 from ensviz.reports.blocks import Claims
 from ensviz.reports.html import block_html
 from ensviz.reports.papers import PAPERS
+from ensviz.study.papers.eigcons.reproduce import shipped
 from ensviz.study.papers.verdicts import (
     NO,
     OPEN,
@@ -61,3 +63,12 @@ def test_each_shipped_verdict_has_its_rule_and_the_close_ones_are_marked(paper, 
     marked = [each for each in claims if each.edge]
     assert [" ".join(each.claim.split()[:3]) for each in marked] == on_the_edge
     assert marked[0].edge in block_html(Claims(claims))
+
+
+def test_the_command_prints_all_that_the_page_says_of_each_claim(capsys):
+    claims, caption = PAPERS["eigcons"][1]().parts["Claims"]()
+    print_reproduction(shipped("c45"))
+    printed = "".join(capsys.readouterr().out.split())
+    texts = [text for each in claims.judged for text in vars(each).values()]
+    assert [text for text in (*texts, caption.text) if "".join(text.split()) not in printed] == []
+    assert printed.count("Ontheedge.") == 2
