@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ensviz import InputError
 from ensviz.tables import read_cells
+from ensviz.tables.options import Limits, ReadOptions
+from ensviz.tables.readers import read_file
 from ensviz.tables.schema import Schema
 from ensviz.tables.schema.own_rows import own_rows
 from tests.tables.files import file_of, noted, read, workbook
@@ -129,6 +132,33 @@ def test_predicting_and_exporting_find_the_rows_that_training_did(name, write):
     np.testing.assert_array_equal(encoded[dataset.row_numbers], schema.transform(dataset.X))
     own = own_rows(dataset)
     assert own.notes == () and bool(own.call) == (write is as_csv)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 5])
+@pytest.mark.parametrize("name", [name for name in HEADERS if name != "few answers"])
+def test_a_header_of_several_rows_is_found_above_very_few_rows(name, n_rows):
+    header, (names,), data = HEADERS[name]
+    for start in range(8):
+        contents = as_csv([*header, *data[start : start + n_rows]])
+        table = read_file(contents.encode(), ReadOptions(), Limits(), b"")
+        assert [column.heading for column in table.columns] == names
+        assert len(table.columns[0].cells) == n_rows
+        assert len(read_cells(file_of(contents), names[:-1])) == n_rows
+
+
+@pytest.mark.parametrize("name", ["questions and tags", "questions", "choices"])
+def test_a_survey_with_one_response_is_refused_for_its_single_class(name):
+    header, _, data = HEADERS[name]
+    with pytest.raises(InputError, match=f"only one class, '{data[0][-1]}'"):
+        read(as_csv([*header, data[0]]))
+
+
+@pytest.mark.parametrize("age", ["", "unknown"])
+def test_a_named_row_to_predict_is_no_part_of_the_header_for_lacking_its_number(age):
+    rows = [["", "age", "colour"], ["ann", age, "red"], ["bob", 31, "blue"], ["cy", 45, "green"]]
+    assert list(read_cells(file_of(as_csv(rows)), ["age", "colour"])["colour"]) == [
+        row[2] for row in rows[1:]
+    ]
 
 
 def test_a_model_that_knows_only_the_upper_names_skips_the_lower_row_too():

@@ -38,7 +38,8 @@ def by_contents(sample: Sample, options: ReadOptions) -> Layout:
     if options.header is False:
         return Layout((), first)
     # A title or group names may stand above the column names, and units or questions below them.
-    stack = [first, *(() if _is_literal(options) else sample.header_rows_below(first))]
+    below = {} if _is_literal(options) else sample.header_rows_below(first)
+    stack = [first, *below]
     # The upper of two rows of names may be so sparse that it has passed for a title.
     above = [first - 1] if first and rows[first - 1] and sample.cannot_be_data(first) else []
     pairs = [pair for pair in pairwise([*above, *stack]) if _belong_together(sample, *pair)]
@@ -47,7 +48,10 @@ def by_contents(sample: Sample, options: ReadOptions) -> Layout:
     if count_names(_names(sample, pair)) > count_names(rows[names]):
         return _with_rows_below(sample, pair, options)
     is_under_title = names != first and not any(sample.classify_cells(rows[first])[2])
-    is_over_header = len(stack) > 1 and sample.cannot_be_data(first, start=stack[-1] + 1)
+    own = sample.signs(first, start=stack[-1] + 1) if below else None
+    is_over_header = own is not None and (
+        own.is_header or any(signs.is_surely_header for signs in below.values())
+    )
     if options.header or is_under_title or is_over_header or sample.looks_like_names(rows[first]):
         return _with_rows_below(sample, (names,), options)
     # Too few names just above the data are more likely a sign of split cells than a title.
@@ -116,4 +120,6 @@ def _belong_together(sample: Sample, upper_index: int, lower_index: int) -> bool
     # A title fills the first few cells, and the names below it may lack one for a saved index.
     is_title = all(upper[: sum(map(bool, upper))]) and count_names(lower) >= sample.used - 1
     is_better = count_names(joined(upper, lower)) > max(count_names(upper), count_names(lower))
-    return is_better and not is_title
+    # A row of data would also seem to name the index, above which pandas and R write nothing.
+    lacks_only_index = not upper[0] and count_names(upper) >= sample.used - 1
+    return is_better and not (is_title or lacks_only_index)

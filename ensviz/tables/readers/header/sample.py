@@ -13,6 +13,7 @@ from ensviz.tables.readers.header.rows import Row, is_bracketed, mostly_numbers,
 
 MAX_ROWS_ABOVE_DATA = 30
 _MAX_FURTHER_HEADER_ROWS = 4
+_ROWS_TO_JUDGE_BY = 8  # the fewest in which two categories count as few
 
 
 class Signs(NamedTuple):
@@ -22,13 +23,14 @@ class Signs(NamedTuple):
     strangers: int = 0  # cells that are new to a column of few categories
     constants: int = 0  # cells that every row below has too, which is a weak sign of data
     bracketed: int = 0  # distinct cells, if all are in brackets and the data are not
+    precedes_numbers: bool = False  # whether it has no number, above very few rows that have
 
     @property
     def is_header(self) -> bool:
         """Whether these signs are enough to leave the row out of the training data."""
         is_lone_word = self.words > 0 and not self.constants
         is_strange = self.words + self.strangers > max(1, self.constants)
-        return self.bracketed > 0 or is_lone_word or is_strange
+        return self.bracketed > 0 or is_lone_word or is_strange or self.precedes_numbers
 
     @property
     def is_surely_header(self) -> bool:
@@ -45,7 +47,7 @@ class Sample:
         usual = [row for row in rows if len(row) == self.width]
         self.counts = [Counter(filter(None, column)) for column in zip(*usual, strict=True)]
         self.used = sum(map(bool, self.counts))
-        self.lower = list(zip(*usual[len(usual) // 2 :][-20:], strict=True))
+        self.lower = list(zip(*_surely_data(usual)[-20:], strict=True))
         self.numeric = [mostly_numbers(column) for column in self.lower]
 
     def count_titles(self) -> int:
@@ -141,9 +143,9 @@ class Sample:
         last = max((below for below, signs in found.items() if signs.is_header), default=index)
         return {below: signs for below, signs in found.items() if below <= last}
 
-    def cannot_be_data(self, index: int, start: int = 0) -> bool:
+    def cannot_be_data(self, index: int) -> bool:
         """Return whether a row cannot be data, as when it has words in the numeric columns."""
-        signs = self.signs(index, start)
+        signs = self.signs(index)
         return signs is not None and signs.is_header
 
     def signs(self, index: int, start: int = 0) -> Signs | None:
@@ -175,7 +177,20 @@ class Sample:
         # A survey names a tick box's column after its one value, in a row that has no identifier.
         strangers += has_ticks and not row[0] and all(each[0] for each in below)
         is_all_bracketed = bracketed.issuperset(filled.values())
-        return Signs(len(words), strangers, constants, len(bracketed) * is_all_bracketed)
+        # A few rows show no column's categories, so that only the numbers are left to go by.
+        precedes = len(below) < _ROWS_TO_JUDGE_BY and any(self.numeric) and not numbers
+        return Signs(len(words), strangers, constants, len(bracketed) * is_all_bracketed, precedes)
+
+
+def _surely_data(rows: list[Row]) -> list[Row]:
+    """Return the lower half of the rows, less any that may still belong to the header.
+
+    In a very short file the header can reach below the middle. Its further rows hold no numbers, so
+    there the data are taken to start with the first row that has one.
+    """
+    middle = len(rows) // 2
+    may_start = range(middle, min(len(rows), _MAX_FURTHER_HEADER_ROWS + 2))
+    return rows[next((at for at in may_start if any(map(is_number_or_date, rows[at]))), middle) :]
 
 
 def _counts_up(cells: list[str]) -> bool:
