@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from ensviz.figures.study.ranks import ranks_panel
 from ensviz.figures.study.ratios import ratios_panel
 from ensviz.figures.study.timing import timing_panel
 from ensviz.reports.studies.files import downloads
+from ensviz.reports.studies.layout import TABS
 from ensviz.study.analysis.summary import Summary
 from tests.study.small import exported, made_up
 
@@ -37,6 +39,12 @@ def test_the_report_shows_a_name_as_text(summary):
     assert "&lt;b&gt;x&lt;/b&gt;" in report
     assert "<b>x</b>" not in report
     assert "\\u003cb>x" not in report
+
+
+def test_the_report_has_a_section_for_each_tab_of_results(summary):
+    body = text("report.html", summary).partition("<script>")[0]
+    *results, _ = TABS
+    assert re.findall("<h2>(.*?)</h2>", body) == [*results, "To run it again"]
 
 
 def test_the_figures_show_the_summary(summary):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from ensviz.figures.scene import Panel, Scene
 from ensviz.figures.study.curves import curves_scene
@@ -43,8 +44,8 @@ def timing(summary: Summary) -> Figure:
     return _at_size("timing", summary, timing_panel)
 
 
-def _at_size(name: str, summary: Summary, *panels: Callable[[Summary], Panel]) -> Figure:
-    return Figure(name, lambda: Scene([each(summary) for each in panels]), depends_on=summary.size)
+def _at_size(name: str, summary: Summary, panel: Callable[[Summary], Panel]) -> Figure:
+    return Figure(name, lambda: Scene([panel(summary)]), depends_on=summary.size)
 
 
 def _comparisons(summary: Summary) -> Block:
@@ -80,13 +81,16 @@ class Tab:
     settings: Sequence[str] = ()  # the fields of Summary that get a control above the blocks
 
 
-TABS: Mapping[str, Tab] = {
+# Each of these is also a section of the report.
+_RESULT_TABS = {
     "Curves": Tab(lambda summary, _: [curves(summary)]),
     "Table": Tab(lambda _, fetch: [fetch(scores)], ["size", "reference", "test"]),
     "Best ratio": Tab(lambda summary, fetch: [_ratios(summary), fetch(_best_ratios)]),
     "Ranks": Tab(_ranks_tab, ["size", "reference"]),
     "Time": Tab(lambda summary, _: [timing(summary)], ["size"]),
-    "Downloads": Tab(lambda summary, _: [StudyDownloads(summary)]),
+}
+TABS: Mapping[str, Tab] = _RESULT_TABS | {
+    "Downloads": Tab(lambda summary, _: [StudyDownloads(summary)])
 }
 
 
@@ -95,13 +99,13 @@ def report(summary: Summary) -> list[Block]:
     study = summary.study
     opening = [" ".join(tables.headline(summary)), tables.describe(study), *study.problems]
     versions = [", ".join(f"{k} {v}" for k, v in each.items()) for each in study.versions]
+    sections = (
+        section(name, *tab.blocks(summary, lambda build: build(summary)))
+        for name, tab in _RESULT_TABS.items()
+    )
     return [
         *map(Paragraph, opening),
-        *section("Curves", curves(summary)),
-        *section("Scores", scores(summary)),
-        *section("One against the rest", _comparisons(summary)),
-        *section("Ranks and time", _at_size("ranks", summary, ranks_panel, timing_panel)),
-        *section("Best ratio", _ratios(summary), _best_ratios(summary)),
+        *chain.from_iterable(sections),
         *section("To run it again", *_how_to_repeat(summary), *versions),
     ]
 
