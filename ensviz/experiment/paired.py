@@ -15,7 +15,7 @@ from ensviz._utils.progress import checkpoint
 from ensviz.evaluation.intervals import margin_of
 from ensviz.experiment.fold import Fold
 from ensviz.experiment.paths import Curve
-from ensviz.pruning.metrics import METRICS, label_influence, probability_influence
+from ensviz.pruning.metrics import METRICS, label_influence, probability_estimate
 from ensviz.pruning.votes import Selection
 
 
@@ -75,5 +75,6 @@ def _influences(fold: Fold, selections: Sequence[Selection], metric: str) -> Ite
     rows = fold.split.test
     truth = fold.truth[rows]
     if METRICS[metric].of_probabilities:
-        return (probability_influence(metric, p, truth) for p in fold.shares(selections, rows))
+        shares = fold.shares(selections, rows)
+        return (probability_estimate(metric, each, truth).influence for each in shares)
     return (label_influence(metric, each, truth) for each in fold.predictions_of(selections, rows))

@@ -75,14 +75,14 @@ def estimate(metric: str, shares: Floats, predicted: Ints, truth: Ints) -> Estim
     if not METRICS[metric].of_probabilities:
         value = _label_metrics(predicted[None], truth, shares.shape[1])[list(METRICS).index(metric)]
         return Estimate(float(value[0]), label_influence(metric, predicted, truth))
+    return probability_estimate(metric, shares, truth)
+
+
+def probability_estimate(metric: str, shares: Floats, truth: Ints) -> Estimate:
+    """Return a model's score on a metric of probabilities, with each row's influence."""
     if metric == "auc" and np.ptp(truth) == 0:
         return Estimate(0.5, np.zeros(len(truth)))
     return _ESTIMATES[metric](shares, truth)
-
-
-def probability_influence(metric: str, shares: Floats, truth: Ints) -> Floats:
-    """Return each row's influence on a metric of probabilities, as in an `Estimate`."""
-    return estimate(metric, shares, shares.argmax(axis=1), truth).influence
 
 
 def label_influence(metric: str, predicted: Ints, truth: Ints) -> Floats:

@@ -15,7 +15,7 @@ from ensviz.experiment.recommendation import Rehearsal
 from ensviz.experiment.viewing.changes import Changes
 from ensviz.experiment.viewing.notes import imbalance_note
 from ensviz.experiment.viewing.summary import headline
-from ensviz.pruning.metrics import METRICS, label_influence, score_shares
+from ensviz.pruning.metrics import METRICS, label_influence, probability_estimate, score_shares
 from ensviz.tables import Dataset
 
 SMALL = {"members": 20, "methods": ["eigcons", "unpruned"], "fair": False}
@@ -44,6 +44,12 @@ def test_an_influence_is_the_derivative_of_the_score_by_a_rows_weight(metric, re
     nudged = [reference(truth, predicted, sample_weight=1 + 1e-6 * row) for row in np.eye(30)]
     slopes = (np.array(nudged) - reference(truth, predicted)) / 1e-6
     assert_allclose(label_influence(metric, predicted, truth), slopes, atol=1e-6)
+
+
+def test_a_metric_of_probabilities_has_each_rows_share_of_the_loss_as_its_influence():
+    shares, truth = np.array([[0.8, 0.2], [0.6, 0.4]]), np.array([0, 1])
+    value, influence = probability_estimate("brier", shares, truth)  # the losses are 0.08 and 0.72
+    assert_allclose([value, *influence], [0.4, -0.16, 0.16])
 
 
 @pytest.mark.parametrize("shares", [[0.9, 0.1], [0.1, 0.9], [0.5, 0.3, 0.2]])
