@@ -21,7 +21,7 @@ class ModelFormat(ABC):
     In every method, X holds rows as that estimator takes them.
     """
 
-    supported: ClassVar[str]  # the models that it accepts, in words, for an error message
+    supported: ClassVar[tuple[str, ...]]  # the kinds of model that it accepts, for an error message
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

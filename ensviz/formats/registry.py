@@ -8,6 +8,7 @@ from ensviz.formats.boosters.lightgbm import LightGBMFormat
 from ensviz.formats.boosters.xgboost import XGBoostFormat
 from ensviz.formats.sklearn.boosting import GradientBoostingFormat, HistGradientBoostingFormat
 from ensviz.formats.sklearn.forests import ForestFormat
+from ensviz.tables.wording import in_a_sentence
 
 FORMATS: tuple[type[ModelFormat], ...] = (
     ForestFormat,
@@ -24,5 +25,7 @@ def format_for(estimator: Any) -> ModelFormat:
     for each in FORMATS:
         if each.accepts(estimator):
             return each(estimator)
-    supported = ", and ".join(dict.fromkeys(each.supported for each in FORMATS))
-    raise InputError(f"The {name} cannot be compressed, since ensviz takes only {supported}.")
+    supported = in_a_sentence(dict.fromkeys(kind for each in FORMATS for kind in each.supported))
+    raise InputError(
+        f"The {name} cannot be compressed, since ensviz takes only these models: {supported}."
+    )

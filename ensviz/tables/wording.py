@@ -16,7 +16,13 @@ def listed(texts: Iterable[object], most: int = 6, joint: str = "and") -> str:
     shown = [quoted(item) for item in items[:most]]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
-    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return in_a_sentence(shown, joint)
+
+
+def in_a_sentence(phrases: Iterable[str], joint: str = "and") -> str:
+    """Return our own phrases joined without quotes, as in "a, b and c"."""
+    items = list(phrases)
+    return f" {joint} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(count: SupportsIndex, noun: str) -> str:

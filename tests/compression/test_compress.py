@@ -270,6 +270,16 @@ def test_other_models_get_one_sentence(model):
         compress(model.fit(X, y == "a"), X, size=1)
 
 
+def test_a_refusal_lists_the_models_that_are_supported():
+    X, y = blobs(60)
+    with pytest.raises(InputError) as raised:
+        compress(LogisticRegression().fit(X, y), X, size=1)
+    assert str(raised.value).endswith(
+        ": RandomForest, ExtraTrees, Bagging of decision trees, GradientBoosting, "
+        "HistGradientBoosting, LightGBM and XGBoost."
+    )
+
+
 def test_mistakes_name_their_cause():
     X, y = blobs(60)
     forest = sk.RandomForestClassifier(12).fit(X, y)

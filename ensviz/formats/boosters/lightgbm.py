@@ -43,7 +43,7 @@ _ZERO = float(np.float32(1e-35))  # LightGBM reads anything that is no larger th
 class LightGBMFormat(BoosterFormat):
     """An LGBMClassifier, an LGBMRegressor or a LightGBM Booster."""
 
-    supported = "LightGBM's models"
+    supported = ("LightGBM",)
     library, estimator_class = "LightGBM", "LGBMModel"
     links, refusals = _LINKS, _REFUSALS
 

@@ -45,7 +45,7 @@ _NEUTRAL_BASE_SCORES = {"identity": "0", "softmax": "0", "logit": "0.5", "log": 
 class XGBoostFormat(BoosterFormat):
     """An XGBClassifier, an XGBRegressor, their random forests, or an XGBoost Booster."""
 
-    supported = "XGBoost's models"
+    supported = ("XGBoost",)
     library, estimator_class = "XGBoost", "XGBModel"
     links, refusals = _LINKS, _REFUSALS
 

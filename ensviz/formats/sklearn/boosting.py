@@ -34,7 +34,7 @@ _LARGEST_PRIOR_SCORE = 7.0
 class _BoostingFormat(SklearnFormat):
     """A model that grows one regression tree for each output in each round."""
 
-    supported = "its gradient boosting"
+    supported = ("GradientBoosting", "HistGradientBoosting")
     # The fitted attributes that a new model does not get: its trees, and records of training.
     dropped: ClassVar[tuple[str, ...]]
 

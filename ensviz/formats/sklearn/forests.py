@@ -36,7 +36,7 @@ _TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, Ex
 class ForestFormat(SklearnFormat):
     """A random forest, extra trees, or bagging of decision trees."""
 
-    supported = "scikit-learn's random forests, extra trees and bagging of decision trees"
+    supported = ("RandomForest", "ExtraTrees", "Bagging of decision trees")
     estimator_types = (
         sk.RandomForestClassifier,
         sk.RandomForestRegressor,

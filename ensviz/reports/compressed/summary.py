@@ -11,7 +11,7 @@ from ensviz.evaluation.changes import SIDES
 from ensviz.evaluation.intervals import Change, direction
 from ensviz.evaluation.scores import SCORES, Metric
 from ensviz.experiment.viewing.summary import sentence_case
-from ensviz.tables.wording import counted, quoted
+from ensviz.tables.wording import counted, in_a_sentence, quoted
 
 Evidence = dict[str, Any]
 CHANGE_HEADING = "Change (95% interval)"
@@ -58,7 +58,7 @@ def verdict(evidence: Evidence) -> str:
     sentence = f"{saving}, and {where} its {main.name} goes from {before} to {after} ({judgement})"
     worse = [each.name for each in others if direction(each.change, each.metric) == "worse"]
     if worse and moved != "worse":
-        sentence += f", but it is clearly worse in {_joined(worse)}"
+        sentence += f", but it is clearly worse in {in_a_sentence(worse)}"
     return f"{sentence}."
 
 
@@ -175,10 +175,6 @@ def _saving(evidence: Evidence) -> str:
             "is about as large as the original" if ratio > 0.95 else "is larger than the original"
         )
     return f"is {number(ratio, 2)} times smaller"
-
-
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _aligned(table: pd.DataFrame) -> list[str]:

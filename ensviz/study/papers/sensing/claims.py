@@ -22,7 +22,7 @@ from ensviz.study.papers.verdicts import (
     one_case,
 )
 from ensviz.study.plan import FULL, SPLITS
-from ensviz.tables.wording import counted
+from ensviz.tables.wording import counted, in_a_sentence
 
 # These thresholds are ours. The rules' sentences and docs/compressed-sensing.md state them too.
 _EXTRA_ERROR = margin(0.01, lambda extra: f"we allowed {100 * extra:.2f} points of extra error")
@@ -206,8 +206,7 @@ def _count(supports: "pd.Series[bool]") -> str:
 
 
 def _listed(names: "pd.Series[str]", summary: Summary) -> str:
-    *others, last = [summary.labels[name] for name in names.unique()] or ["none"]
-    return f"{', '.join(others)} and {last}" if others else last
+    return in_a_sentence(summary.labels[name] for name in names.unique()) or "none"
 
 
 def _exceptions(rows: pd.DataFrame, summary: Summary) -> str:
