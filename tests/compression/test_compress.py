@@ -104,8 +104,16 @@ def test_it_loads_where_ensviz_cannot_be_imported(tmp_path):
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", ["forest", "extra", "bagging", "subspaces"])
-def test_skl2onnx_converts_it(name, classes):
+def test_skl2onnx_converts_it(name, classes, monkeypatch):
     to_onnx = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx
+    helper = pytest.importorskip("onnx.helper")
+    make_attribute = helper.make_attribute
+
+    def with_ints(key, value):
+        """For any forest, skl2onnx lists some bools as ints, which protobuf 7 refuses."""
+        return make_attribute(key, list(map(int, value)) if "tracks_true" in key else value)
+
+    monkeypatch.setattr(helper, "make_attribute", with_ints)
     X, y = blobs(classes=classes)
     small = compress(fitted(name, X, y), X, size=3, random_state=0)
     new = blobs(500, 1, classes)[0].astype(np.float32)
