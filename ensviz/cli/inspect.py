@@ -40,13 +40,16 @@ def _summary(dataset: "Dataset") -> dict[str, Any]:
 
 
 def _description(dataset: "Dataset") -> str:
+    from ensviz.tables.dataset import date_columns
     from ensviz.tables.wording import counted
 
     summary = _summary(dataset)
     noun = "member" if dataset.holds_votes else "feature"
-    features = {}
+    features, dates = {}, date_columns(dataset.X)
     for name, column in dataset.X.items():
-        kind = f"nominal, {column.nunique():,} values" if column.dtype == "category" else "numeric"
+        kind = "date" if name in dates else "numeric"
+        if column.dtype == "category":
+            kind = f"nominal, {counted(column.nunique(), 'value')}"
         missing = int(column.isna().sum())
         features[str(name)] = f"{kind}, {missing:,} missing" if missing else kind
     classes = {label: counted(rows, "row") for label, rows in summary["class_counts"].items()}

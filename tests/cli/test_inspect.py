@@ -33,6 +33,13 @@ def test_flags_reach_the_reader(file):
     assert {"Target: column 2", "  clay  2 rows", "  column 3  nominal, 2 values"} <= set(lines)
 
 
+def test_a_date_and_a_tick_box_are_named_for_what_they_are(tmp_path):
+    rows = "day,cat,class\n2024-03-01,Cat,a\n2024-03-09,,b\n2024-03-04,Cat,a\n"
+    (tmp_path / "pets.csv").write_text(rows)
+    lines = inspect(tmp_path / "pets.csv").splitlines()
+    assert {"  day  date", "  cat  nominal, 1 value, 1 missing"} <= set(lines)
+
+
 def test_a_bundled_name():
     assert json.loads(inspect("sonar", "--json"))["class_counts"] == {"mine": 111, "rock": 97}
 
