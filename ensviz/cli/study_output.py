@@ -5,16 +5,13 @@ Results go to standard output, and everything else goes to standard error.
 
 import sys
 import textwrap
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import pandas as pd
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, TextColumn
-from rich.progress import Progress as Bar
 
+from ensviz.cli.progress import Bar
 from ensviz.study.analysis import tables
 from ensviz.study.analysis.summary import Summary
 from ensviz.study.papers.eigcons.claims import (
@@ -31,8 +28,6 @@ from ensviz.study.running.runner import Progress, ProgressCallback
 from ensviz.study.storage.folder import Folder
 from ensviz.tables import Dataset, is_bundled
 
-_SECONDS_BETWEEN_LINES = 10  # when standard error is a file, in which a bar cannot be redrawn
-
 
 def note(text: str) -> None:
     """Print a message on standard error."""
@@ -42,21 +37,16 @@ def note(text: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator[ProgressCallback]:
     """Yield a callback that shows a study's progress. On Ctrl-C, say how to resume and exit."""
-    console, last_line = Console(file=sys.__stderr__), -float("inf")
-    columns = BarColumn(), TextColumn("{task.description}")
-    bar = Bar(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("Starting", total=None)
+    is_first = True
 
     def report(progress: Progress) -> None:
-        nonlocal last_line
-        bar.update(task, description=str(progress), completed=progress.done, total=progress.total)
-        due = time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
-        if bar.disable and (due or progress.done == progress.total):
-            last_line = time.monotonic()
-            note(str(progress))
+        nonlocal is_first
+        is_last = progress.done == progress.total
+        bar.show(str(progress), progress.done, progress.total, always_log=is_first or is_last)
+        is_first = False
 
     try:
-        with bar:
+        with Bar() as bar:
             yield report
     except KeyboardInterrupt:
         note("Stopped. Finished trials are kept, and the same command resumes.")
