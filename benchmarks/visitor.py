@@ -17,7 +17,6 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import connect
 
 PATIENCE_SECONDS = 180
-_MAX_CACHED_AGE = 2  # in runs
 HEADERS = {
     "accept": "*/*", "accept-encoding": "gzip, deflate, br, zstd", "accept-language": "en-US",
     "connection": "keep-alive", "content-length": "0", "cookie": f"ensviz-visitor={'0' * 32}",
@@ -48,8 +47,6 @@ class Visitor:
         self._http: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self._widgets: dict[str, str] = {}  # key -> id
         self._states: dict[str, WidgetState] = {}  # a browser sends them all, every time
-        self._cached: dict[str, tuple[ForwardMsg, int]] = {}  # by hash, with the last run to use it
-        self._runs = 0
         self._scenes: dict[str, dict[str, str]] = {}
         self.sent: list[BackMsg | str] = []
 
@@ -122,7 +119,6 @@ class Visitor:
         state = request.rerun_script
         state.query_string, state.page_script_hash = self._query, self._page
         state.widget_states.widgets.extend(self._states.values())
-        state.cached_message_hashes.extend(self._cached)
         context = state.context_info
         context.timezone, context.locale, context.color_scheme = "UTC", "en-US", "light"
         context.timezone_offset, context.is_embedded = 0, False
@@ -136,7 +132,7 @@ class Visitor:
                 frame = await self._socket.recv()
                 seen.finished_after = time.perf_counter() - start
                 seen.bytes += len(frame)
-                message = self._through_cache(ForwardMsg.FromString(frame))
+                message = ForwardMsg.FromString(frame)
                 kind = message.WhichOneof("type")
                 if kind == "page_info_changed":
                     self._query = message.page_info_changed.query_string
@@ -145,21 +141,7 @@ class Visitor:
                 elif kind == "delta":
                     self._read(message.delta, seen)
                 elif kind == "script_finished" and not message.script_finished:
-                    self._age_cache()
                     return seen
-
-    def _through_cache(self, message: ForwardMsg) -> ForwardMsg:
-        if message.ref_hash:
-            message = self._cached[message.ref_hash][0]
-        if message.metadata.cacheable:
-            self._cached[message.hash] = message, self._runs
-        return message
-
-    def _age_cache(self) -> None:
-        self._runs += 1
-        for name, (_, run) in list(self._cached.items()):
-            if self._runs - run > _MAX_CACHED_AGE:
-                del self._cached[name]
 
     def _read(self, delta, seen: Seen) -> None:
         is_block = delta.HasField("add_block")
@@ -167,7 +149,7 @@ class Visitor:
         kind = holder.WhichOneof("type")
         element = getattr(holder, kind) if kind else None
         if widget := getattr(element, "id", ""):
-            self._widgets[widget.split("-", 2)[2]] = widget
+            self._widgets[widget.split("-", 2)[2].partition("--")[0]] = widget
             if value := _value_of(kind, element):
                 self._states[widget] = WidgetState(id=widget, **value)
         if kind == "bidi_component" and element.id.endswith("-live"):

@@ -25,7 +25,6 @@ def comparable(request):
     return state | {
         "widgetStates": widgets,
         "contextInfo": sorted(state["contextInfo"]),
-        "cachedMessageHashes": len(state.get("cachedMessageHashes", [])),
     }
 
 
