@@ -17,12 +17,44 @@ V = TypeVar("V", bound=PageView)
 _URL_LAG_SECONDS = 2.0
 
 
-def bind(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Return the keyword arguments that make a widget show `value` and report any change."""
+@dataclass
+class _Binding:
+    """What a session remembers about one bound widget."""
+
+    name: str
+    value: Any  # what it was last drawn with
+    replacements: int = 0
+    has_reported: bool = False  # the user has changed it since it was last drawn
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}--{self.replacements}" if self.replacements else self.name
+
+
+def bind(name: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Return the keyword arguments that make a widget show `value` and report any change.
+
+    A browser sends every widget's value with each request. One that is sent before the page has
+    been redrawn carries the old value, which would pass for a change back. So when anything but the
+    widget itself changes `value`, a widget with a new key replaces it, and the old one is ignored.
+    """
+    session = st.session_state
+    binding = session.setdefault("bindings", {}).setdefault(name, _Binding(name, value))
+    if binding.value != value and not binding.has_reported:
+        session.pop(binding.key, None)
+        binding.replacements += 1
+    key, binding.value, binding.has_reported = binding.key, value, False
     # Setting an unchanged value would wipe out what the user is typing.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    if key not in session or session[key] != value:
+        session[key] = value
+
+    def report() -> None:
+        if key == binding.key:
+            binding.has_reported = True
+            on_change(st.session_state[key])
+
+    # Streamlit sends a persisted value again until the browser has it, even if a run is cut short.
+    return {"key": key, "on_change": report, "persist_state": "session"}
 
 
 @dataclass

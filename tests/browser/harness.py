@@ -95,6 +95,11 @@ def wait_for_value(page, value):
     page.locator(f'.ev-viewer[data-value="{value}"]').first.wait_for()
 
 
+def wait_until_idle(page):
+    """Wait until a chart is drawn and the page has stopped running."""
+    page.locator('[data-test-script-state="notRunning"] .ev-viewer[data-scene]').first.wait_for()
+
+
 def traces(page, panel):
     """A chart's traces by uid (or index), with typed arrays as lists."""
     return page.evaluate(

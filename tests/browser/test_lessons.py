@@ -55,6 +55,7 @@ def test_a_student_walks_through_every_lesson_on_a_projector(page):
         expect(page.locator(".lesson .answer")).to_contain_text(because, use_inner_text=True)
         expect(page.locator(".said")).to_contain_text("✓" if guess == question.right else "✗")
         expect_all_on_screen(page)
+        expect(page).to_have_url(re.compile(rf"at={lesson.values[-1]}&"))
         page.get_by_role("slider").press("Home")
         expect(page.locator(".ev-headline")).to_have_text(headlines[0])
         expect(page).to_have_url(re.compile(rf"lesson={name}&.*at={lesson.values[0]}&.*present=1"))

@@ -9,7 +9,13 @@ from playwright.sync_api import expect
 
 from ensviz.study.storage.archive import pack
 from ensviz.study.storage.folder import Folder
-from tests.browser.harness import click_by_hand, serving, wait_for_panel, wait_for_sections
+from tests.browser.harness import (
+    click_by_hand,
+    serving,
+    wait_for_panel,
+    wait_for_sections,
+    wait_until_idle,
+)
 from tests.study.small import carry_out
 
 pytestmark = pytest.mark.browser
@@ -59,6 +65,41 @@ def shown_study(page, studies):
 def cancel(page):
     twice(page, "Cancel")
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+
+
+def test_a_click_made_before_the_answer_to_the_last_one_does_not_undo_it(page):
+    held, is_slow = [], []
+
+    def relay(browser_end):
+        def pass_on(message):
+            held.append(lambda: browser_end.send(message))
+            while held and not is_slow:
+                held.pop(0)()
+
+        browser_end.connect_to_server().on_message(pass_on)
+
+    def click_and_get_no_answer(text):
+        count = len(held)
+        page.get_by_text(text, exact=True).click()
+        while len(held) == count:
+            page.wait_for_timeout(100)
+        page.wait_for_timeout(1000)
+
+    page.route_web_socket("**/stream", relay)
+    page.goto("/lessons?lesson=diversity")
+    wait_until_idle(page)
+    page.goto("/lessons?lesson=voting&guess=skip")
+    wait_until_idle(page)
+    is_slow.append(True)
+    click_and_get_no_answer("Next lesson")
+    click_and_get_no_answer("Present")  # this request still names the first lesson's tab
+    is_slow.clear()
+    while held:
+        held.pop(0)()
+    page.wait_for_url("**present=1*")
+    wait_until_idle(page)
+    assert "lesson=diversity" in page.url
+    expect(page.get_by_role("radio", name="2 Diversity")).to_be_checked()
 
 
 def test_a_study_is_run_cancelled_resumed_and_deleted_once(page, other, studies):
@@ -136,8 +177,7 @@ def test_the_paper_is_rerun_once(page, other, studies):
 
 def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     def toggle_section(tab):
-        tab.locator(".ev-viewer[data-scene]").wait_for()  # the chart pushes the section down
-        tab.locator('[data-test-script-state="notRunning"]').wait_for()
+        wait_until_idle(tab)  # the chart pushes the section down
         tab.get_by_text("Publish the class as a site").click()
 
     def builds():

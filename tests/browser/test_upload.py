@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -109,6 +110,7 @@ def test_a_pinned_file_stands_beside_the_next_upload(page):
         expect(page.get_by_text(f"{len(data.y)} rows").first).to_be_visible()
         page.get_by_role("button", name="Prune on this data").click()
         wait_for_panel(page, "curve", data="upload")
+        expect(page.get_by_role("combobox", name="Data set")).to_have_value(re.compile(name))
 
     page.goto(DATA_PAGE)
     wait_for_panel(page, "feature-0")

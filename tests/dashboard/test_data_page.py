@@ -40,6 +40,11 @@ def upload(app, content, name="mine.csv"):
     return rerun(app.file_uploader[0].set_value((name, content, "text/csv")))
 
 
+def option(widgets, name):
+    """Find a reading option's widget, whose key gains a suffix whenever it is replaced."""
+    return next(each for each in widgets if str(each.key).split("--")[0] == f"reading-{name}")
+
+
 def press(app, label):
     return rerun(next(each for each in app.button if each.label == label).click())
 
@@ -59,26 +64,26 @@ def test_a_failed_upload_keeps_the_data_and_the_settings():
     assert "pickle" in app.error[0].value
     assert (visit(app).upload, visit(app).view, visit(app).origin) == before
     assert not press(app, "Discard this file").error
-    assert app.selectbox("reading-target").value == "class"
+    assert option(app.selectbox, "target").value == "class"
 
 
 def test_a_continuous_target_is_a_regression_or_gets_an_offer_to_cut_it():
     app = upload(opened(), CSV)
-    rerun(app.selectbox("reading-target").set_value("price"))
+    rerun(option(app.selectbox, "target").set_value("price"))
     assert visit(app).upload.y.tolist() == TABLE.price.tolist()
     assert visit(app).origin.options == ReadOptions(target="price", regression=True)
-    rerun(app.toggle("reading-regression").set_value(False))
+    rerun(option(app.toggle, "regression").set_value(False))
     assert "continuous" in app.warning[0].value
-    assert press(app, "Undo").toggle("reading-regression").value
-    rerun(app.toggle("reading-regression").set_value(False))
+    assert option(press(app, "Undo").toggle, "regression").value
+    rerun(option(app.toggle, "regression").set_value(False))
     assert len(visit(press(app, "Each number is a class")).upload.classes) == TABLE.price.nunique()
-    rerun(app.number_input("reading-cut").set_value(2))
+    rerun(option(app.number_input, "cut").set_value(2))
     assert len(visit(app).upload.classes) == 2
-    rerun(app.number_input("reading-cut").set_value(None))
+    rerun(option(app.number_input, "cut").set_value(None))
     press(app, "Cut into 4 classes")
     assert visit(app).upload.y.value_counts().tolist() == [10] * 4
     assert visit(app).origin.options == ReadOptions(target="price", cut=4)
-    rerun(app.selectbox("reading-target").set_value("size"))
+    rerun(option(app.selectbox, "target").set_value("size"))
     assert len(visit(app).upload.classes) == 7
 
 
@@ -86,7 +91,7 @@ def test_a_reading_option_rescues_a_file():
     app = upload(opened(), CSV.replace(b",", b"~"))
     assert CONTROLS["delimiter"] in app.error[0].value
     assert visit(app).view.experiment.data == "iris"
-    rerun(app.selectbox("reading-delimiter").set_value(";"))
+    rerun(option(app.selectbox, "delimiter").set_value(";"))
     assert app.error
     app.session_state["reading"] = app.session_state["reading"].changed(delimiter="~")
     assert list(visit(rerun(app)).upload.X) == ["size", "price"]
@@ -99,11 +104,11 @@ def test_choices_are_kept_while_their_columns_exist_and_return_with_them():
         table.head(36).to_excel(writer, sheet_name="alike", index=False)
         table[["price", "class"]].head(30).to_excel(writer, sheet_name="other", index=False)
     app = upload(opened(), book.getvalue(), "book.xlsx")
-    rerun(app.selectbox("reading-target").set_value("size"))
-    rerun(app.selectbox("reading-group").set_value("ward"))
+    rerun(option(app.selectbox, "target").set_value("size"))
+    rerun(option(app.selectbox, "group").set_value("ward"))
 
     def on_sheet(name):
-        data = visit(rerun(app.selectbox("reading-sheet").set_value(name))).upload
+        data = visit(rerun(option(app.selectbox, "sheet").set_value(name))).upload
         return len(data.y), data.y.name, data.group_name, len(app.warning)
 
     assert on_sheet("alike") == (36, "size", "ward", 0)
@@ -132,10 +137,10 @@ def test_a_repeating_identifier_is_kept_together_with_one_click():
 
 def test_the_page_asks_which_class_the_probabilities_are_for():
     app = upload(opened(), b"truth,a,b\n" + b"fraud,0.9,0.8\nlegit,0.2,0.1\n" * 20)
-    rerun(app.segmented_control("reading-votes").set_value(True))
+    rerun(option(app.segmented_control, "votes").set_value(True))
     assert CONTROLS["probability-of"] in app.warning[0].value
     assert visit(press(app, "Probability of fraud")).upload.X["a"][0] == "fraud"
-    rerun(app.selectbox("reading-probability_of").set_value("legit"))
+    rerun(option(app.selectbox, "probability_of").set_value("legit"))
     assert visit(app).upload.X["a"][0] == "legit"
 
 
@@ -151,7 +156,7 @@ def test_the_preview_shows_a_time_of_day_only_where_there_is_one():
 
 def test_predictions_are_read_as_votes_and_coloured_with_no_training():
     app = upload(opened(), hostile.table(votes=True))
-    rerun(app.segmented_control("reading-votes").set_value(True))
+    rerun(option(app.segmented_control, "votes").set_value(True))
     assert visit(app).upload.holds_votes
     assert not rerun(app.segmented_control("colour").set_value("wrong")).warning
 
@@ -189,25 +194,25 @@ def prune_button(app):
 def test_the_button_is_off_while_a_choice_has_failed():
     app = upload(opened(), CSV)
     assert not prune_button(app).disabled
-    rerun(app.selectbox("reading-target").set_value("price"))
-    assert prune_button(rerun(app.toggle("reading-regression").set_value(False))).disabled
+    rerun(option(app.selectbox, "target").set_value("price"))
+    assert prune_button(rerun(option(app.toggle, "regression").set_value(False))).disabled
     assert not prune_button(press(app, "Undo")).disabled
 
 
 def test_an_uncertain_target_is_picked_from_the_candidates():
     rows = [f"A1{n % 4},{n * 37 % 11}.5,{n % 3 % 2 + 1}\n" for n in range(30)]
     app = upload(opened(), "".join(rows).encode())
-    assert app.selectbox("reading-target").value is None and prune_button(app).disabled
+    assert option(app.selectbox, "target").value is None and prune_button(app).disabled
     assert visit(press(app, "Predict column 3")).upload.classes.tolist() == [1, 2]
 
 
 def test_groups_and_marks_of_missing_values_have_controls():
     app = upload(opened(), CSV)
-    rerun(app.multiselect("reading-missing").set_value(["-1"]))
-    rerun(app.selectbox("reading-group").set_value("size"))
+    rerun(option(app.multiselect, "missing").set_value(["-1"]))
+    rerun(option(app.selectbox, "group").set_value("size"))
     assert visit(app).origin.options == ReadOptions(group="size", missing=["-1"])
     assert visit(app).upload.groups.tolist() == TABLE["size"].tolist()
-    assert visit(rerun(app.selectbox("reading-target").set_value("size"))).upload.groups is None
+    assert visit(rerun(option(app.selectbox, "target").set_value("size"))).upload.groups is None
 
 
 def test_every_option_has_a_control_for_messages_to_name():

@@ -60,7 +60,7 @@ def test_the_form_follows_the_study_on_screen_and_adds_a_method_to_it(tmp_path, 
     assert [each.value for each in app.multiselect] == [["iris"], ["eigcons", "cs-omp"]]
     assert any(":material/warning:" in each.value for each in app.sidebar.caption)
     app.multiselect[1].select("drep")
-    app.selectbox(key="new-study-metric-1").set_value("brier").run(timeout=60)
+    app.selectbox(key="new-study-metric").set_value("brier").run(timeout=60)
     press(app, "Add to this study")
     (folder,) = background.studies("")
     wait_until(lambda: not background.status(folder.path.name).active)
@@ -70,7 +70,7 @@ def test_the_form_follows_the_study_on_screen_and_adds_a_method_to_it(tmp_path, 
     for tab in ("Curves", "Table", "Best ratio", "Ranks", "Time"):
         reloaded.session_state["study-tabs"] = tab
         assert not reloaded.run(timeout=60).exception
-    assert reloaded.multiselect(key="new-study-methods-1").value == ["eigcons", "cs-omp", "drep"]
+    assert reloaded.multiselect(key="new-study-methods").value == ["eigcons", "cs-omp", "drep"]
     assert any("Brier" in each.value for each in reloaded.markdown)
     assert headline(reloaded.selectbox(key="study-metric").set_value("error").run(timeout=60))
     assert not headline(press(reloaded, "Delete its results"))

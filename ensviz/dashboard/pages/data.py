@@ -64,15 +64,11 @@ def _picker() -> None:
         upload.drop_failure()
         state.main.change(data=name)
 
+    bound = bind("data-set", state.main.view.experiment.data, picked)
     # Set the value on every run, or the browser would keep showing the previous file's title.
-    st.session_state["data-set"] = state.main.view.experiment.data
+    st.session_state[bound["key"]] = state.main.view.experiment.data
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Data set",
-            list(titles),
-            format_func=titles.__getitem__,
-            **bind("data-set", state.main.view.experiment.data, picked),
-        )
+        st.selectbox("Data set", list(titles), format_func=titles.__getitem__, **bound)
         is_off = upload.has_problem()
         if st.button(
             "Prune on this data",

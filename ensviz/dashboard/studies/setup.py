@@ -78,9 +78,6 @@ def _follow(plan: Plan | None) -> dict[str, Any]:
             entered[name] = [*new[name], *added]
         entered["trials"] = max(entered.get("trials", 0), new["trials"])
         asked.update(new | entered)
-        if not has_grown:
-            # New widgets, or a second click would bring back the values that the browser still had.
-            st.session_state["studies/widgets"] = st.session_state.get("studies/widgets", 0) + 1
     st.session_state["studies/shown"] = plan, new
     return asked
 
@@ -100,8 +97,7 @@ def _values(plan: Plan) -> dict[str, Any]:
 def _controls(asked: dict[str, Any]) -> None:
     # Each widget gets its value as its default too, for a browser that draws it late.
     def bound(name: str) -> dict[str, Any]:
-        key = f"new-study-{name}-{st.session_state.get('studies/widgets', 0)}"
-        return bind(key, asked[name], partial(asked.__setitem__, name))
+        return bind(f"new-study-{name}", asked[name], partial(asked.__setitem__, name))
 
     def number(label: str, name: str, low: int | float, high: int | float, **more: Any) -> None:
         st.number_input(label, low, high, asked[name], **more | bound(name))

@@ -28,6 +28,9 @@ export class SliderView {
     this.input.onchange = () => this.settle();
     // A drag that ends where it began fires no change.
     this.input.onpointerup = this.input.onblur = () => this.moving && this.settle();
+    // A report right after a click elsewhere would cut short the server's answer to that click.
+    this.postpone = () => this.settling && this.settle();
+    document.addEventListener("click", this.postpone, true);
   }
 
   /** Return whether the user is working the slider, in which case the server's value is ignored. */
@@ -126,5 +129,6 @@ export class SliderView {
   remove() {
     this.playing = null;
     clearTimeout(this.settling);
+    document.removeEventListener("click", this.postpone, true);
   }
 }
