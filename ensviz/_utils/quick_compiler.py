@@ -2,7 +2,8 @@
 
 numba optimises every function and makes machine code of it, and then does both again inside each
 caller, so most of its work is thrown away. Here an inner function is only tidied, and the kernel
-that calls it is optimised once, as a whole. The arithmetic is the same.
+that calls it is optimised once, as a whole. The arithmetic is the same. `compiled` defines those
+two kinds of function: Python calls a kernel, and only compiled code calls an inner function.
 
 This relies on parts of numba that are not public. Where they are missing, numba's own way is used.
 """

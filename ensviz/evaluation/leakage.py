@@ -18,7 +18,7 @@ from ensviz.model.tree import Tree
 
 # New rows would fit the leaves' counts with at most this chance, were the leaves independent.
 _CHANCE = 1e-9
-# So many rows in doubt, with every one of them settled rightly, cannot be luck.
+# If the trees disagree on this many rows and the vote gets all of them right, it is not luck.
 _DOUBTFUL_ROWS = 25
 _DISTINCT_COUNTS = 12
 _PURE_SHARE = 0.9  # of the leaves, in trees that count as fully grown

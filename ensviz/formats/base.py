@@ -1,6 +1,7 @@
 """What ensviz needs to know about one kind of tree model from another library.
 
-To add a model format, subclass `ModelFormat` and list the subclass in `registry`.
+To add a library's models, subclass `ModelFormat` and list the subclass in `registry`. A
+`ModelFormat` converts fitted objects. The files in which they are stored are in `model_files`.
 """
 
 from abc import ABC, abstractmethod

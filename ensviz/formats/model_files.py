@@ -1,6 +1,8 @@
 """Write a user's model to a file, and open one, in each of the file formats that ensviz knows.
 
-To add a file format, add a `FileFormat` to `FILE_FORMATS`.
+To add a file format for models, add a `FileFormat` to `FILE_FORMATS`, and name its ending in the
+help of `--out` in `ensviz.cli.compress`. `compress` and `predict` then write, check and open it. A
+new library's models also need a `ModelFormat`, from `base`.
 
 Opening a joblib or pickle file runs whatever code it holds, so never open an upload here.
 """

@@ -1,4 +1,4 @@
-"""Check every model that crosses the border between ensviz and another library.
+"""Check that a model predicts the same after ensviz has read it from, or written it to, a library.
 
 We read and write other libraries' inner structures, which any of their releases may change. So a
 model that we read must predict as the library does, and one that we write is loaded back and run

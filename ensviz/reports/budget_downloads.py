@@ -1,4 +1,4 @@
-"""List the files that can be downloaded from a screen of budgets."""
+"""List the files that can be downloaded from the Prune page when it compresses to a budget."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -11,7 +11,8 @@ from ensviz.tables.cells import category_key
 from ensviz.tables.wording import listed, quoted
 
 _SPLIT_PARTS = 3  # training, pruning and test rows
-_STANDARD_ERRORS = 3  # bad luck seldom goes so far, even among hundreds of members
+# A member is worse than chance if it is this far below, which is rare even among hundreds.
+_STANDARD_ERRORS = 3
 
 # The learners that one-hot encode a nominal column keep at most this many of its categories.
 MAX_CATEGORIES = 64

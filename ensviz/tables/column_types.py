@@ -1,4 +1,4 @@
-"""Name the columns of a `RawTable`, infer their types, and mark those that make no features.
+"""Name the columns of a `RawTable`, infer their types, and mark those to leave out, such as ids.
 
 A column is numeric (which includes dates) or nominal. Identifiers, free text and empty columns are
 left out unless the user asks for them.

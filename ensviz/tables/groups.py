@@ -23,7 +23,8 @@ _GROUP_NAME = re.compile(
     r"|[a-z](Id|ID)$"
 )
 _MIN_GROUPS = 6  # with fewer, some part of a split would hold a single group
-_MIN_SHARED = 0.1  # the share of rows that must have company, or the repeats are only slips
+# At least this share of the rows must share an id with another, or the repeats may be errors.
+_MIN_SHARED = 0.1
 
 
 def likely_group(table: RawTable, target: RawColumn | None) -> RawColumn | None:

@@ -1,4 +1,8 @@
-"""Train, with scikit-learn, the ensembles whose trees do not vote: regressors and boosting."""
+"""Train regression forests and gradient boosting, with scikit-learn's own estimators.
+
+Their trees do not vote, so they can be compressed but not pruned. Ensembles that vote, AdaBoost
+among them, are trained by `trainer`.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +46,7 @@ def boosting(y: Any, **settings: Any) -> Any:
 
 @contextmanager
 def one_openmp_thread() -> Iterator[None]:
-    """Keep boosting to one thread. More would spin while they wait, and stall a busy server."""
+    """Limit OpenMP to one thread, since its idle threads spin and would stall a busy server."""
     with _thread_pools().limit(limits=1, user_api="openmp"):
         yield
 

@@ -113,36 +113,36 @@ def train_pool(
     if n_trained >= members:
         return parts[0].first(members)
     trainer = Trainer(dataset, rows, spec, seed)
-    booster = trainer.booster()
-    if booster is not None and start is not None:
+    adaboost = trainer.new_adaboost()
+    if adaboost is not None and start is not None:
         for earlier in start.votes[rows].T:
-            booster.add(earlier)
+            adaboost.add(earlier)
 
     size = ProblemSize(len(rows), len(dataset.X), trainer.X.shape[1], len(dataset.classes))
     cost = member_seconds(spec, size)
-    threads = 1 if booster or cost < _THREADS_FROM_SECONDS else threads
-    # Even batches that fill every round, so that no thread waits long for another.
+    threads = 1 if adaboost or cost < _THREADS_FROM_SECONDS else threads
+    # The batches are equal, and every round has one for each thread, so that none waits long.
     rounds = ceil((members - n_trained) * cost / _BATCH_SECONDS / threads)
     edges = np.linspace(n_trained, members, min(members - n_trained, rounds * threads) + 1).round()
     batches = [range(int(first), int(last)) for first, last in pairwise(edges)]
-    for done in _in_rounds(partial(_train_batch, trainer, booster, soft), batches, threads):
+    for done in _in_rounds(partial(_train_batch, trainer, adaboost, soft), batches, threads):
         parts += done
         checkpoint((sum(part.n_members for part in parts) - n_trained) / (members - n_trained))
     pool = Pool.joined(parts)
-    if booster is None:
+    if adaboost is None:
         return pool
     return replace(
-        pool, weights=np.array(booster.member_weights), first_restart=booster.first_restart
+        pool, weights=np.array(adaboost.member_weights), first_restart=adaboost.first_restart
     )
 
 
 def _train_batch(
-    trainer: Trainer, booster: AdaBoostState | None, soft: bool, indices: range
+    trainer: Trainer, adaboost: AdaBoostState | None, soft: bool, indices: range
 ) -> Pool:
     """Train a few members and predict with them together, which is faster for trees."""
     parts, members, held = [], [], 0
     for index in indices:
-        members.append(member := trainer.fit(index, booster))
+        members.append(member := trainer.fit(index, adaboost))
         held += member.value.nbytes if isinstance(member, Tree) else 0
         if held > _BATCH_BYTES or index == indices[-1]:
             parts.append(outputs_of(trainer.combine(members), trainer.all_rows, soft))

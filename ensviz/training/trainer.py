@@ -40,20 +40,22 @@ class Trainer:
         self.y = dataset.codes[rows]
         self._indicators = self.schema.indicators
         self._has_missing = bool(np.isnan(self.X).any())
-        n_classes = len(self.classes), len(dataset.y.astype("category").cat.categories)
-        self._prepared = spec.base.prepare(self.X, self.y, self.schema.n_categories, *n_classes)
+        n_declared = len(dataset.y.astype("category").cat.categories)  # some may have no rows
+        self._prepared = spec.base.prepare(
+            self.X, self.y, self.schema.n_categories, len(self.classes), n_declared
+        )
         # The rows are part of the seed, so that each split has bootstraps of its own.
         digest = hashlib.sha256(np.asarray(rows, dtype="<i8").tobytes()).digest()
         self._entropy = (int.from_bytes(digest[:8]), int(seed))
 
-    def booster(self) -> AdaBoostState | None:
-        """Return a fresh AdaBoost state, or None if the ensemble is not boosted."""
+    def new_adaboost(self) -> AdaBoostState | None:
+        """Return a fresh AdaBoost state, or None for any other kind of ensemble."""
         return AdaBoostState(self.y) if self.spec.is_boosted else None
 
-    def fit(self, index: int, booster: AdaBoostState | None = None) -> Member:
+    def fit(self, index: int, adaboost: AdaBoostState | None = None) -> Member:
         """Sample the rows and features for member `index`, and return the fitted member.
 
-        For AdaBoost, `booster` must have seen the earlier members, and is updated with this one.
+        For AdaBoost, `adaboost` must have seen the earlier members, and is updated with this one.
         """
         rng = np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(index,)))
         X, features = self.X, np.arange(self.X.shape[1])
@@ -62,7 +64,7 @@ class Trainer:
             chosen = rng.permutation(n_columns) < (n_columns + 1) // 2
             features = features[chosen[self.schema.sources]]
             X = X[:, features]
-        weights = self._row_weights(rng, None if booster is None else booster.row_weights)
+        weights = self._row_weights(rng, None if adaboost is None else adaboost.row_weights)
         indicators = self._indicators[features]
         sample = Sample(
             X,
@@ -75,8 +77,8 @@ class Trainer:
             self._prepared,
         )
         member = self.spec.base.fit(self.spec.parameters, sample, rng)
-        if booster is not None:
-            booster.add(self.combine([member]).votes(self.X)[:, 0])
+        if adaboost is not None:
+            adaboost.add(self.combine([member]).votes(self.X)[:, 0])
         return member
 
     def ensemble(self, numbers: Sequence[int] | Ints, soft: bool = False) -> Ensemble:
@@ -84,16 +86,16 @@ class Trainer:
 
         For AdaBoost, all the members before them must be trained too.
         """
-        booster = self.booster()
+        adaboost = self.new_adaboost()
         wanted = [int(number) for number in numbers]
-        needed = sorted(wanted) if booster is None else range(max(wanted) + 1)
+        needed = sorted(wanted) if adaboost is None else range(max(wanted) + 1)
         found = {}
         for done, number in enumerate(needed, 1):
-            member = self.fit(number, booster)
+            member = self.fit(number, adaboost)
             if number in wanted:
                 found[number] = member
             checkpoint(done / len(needed))
-        weights = None if booster is None else np.array(booster.member_weights)[wanted]
+        weights = None if adaboost is None else np.array(adaboost.member_weights)[wanted]
         voters = [found[number] for number in wanted]
         return replace(self.combine(voters, weights, soft), members_=np.array(wanted))
 

@@ -1,4 +1,4 @@
-"""Pick each column's spelling, by trying them on the model."""
+"""Pick the form in which a model gets each column, such as text or numbers, by trying them."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -48,9 +48,11 @@ def choose_spellings(
     search = _Search(user_model, columns, as_input)
     best = search.with_steps() if user_model.steps else search.without_steps()
     if best.trial.error is not None:
-        gaps = [name for name, values in best.frame.items() if values.isna().any()]
-        if gaps and "NaN" in str(best.trial.error):
-            raise InputError(f"The model takes no missing values, and {listed(gaps)} has some.")
+        incomplete = [name for name, values in best.frame.items() if values.isna().any()]
+        if incomplete and "NaN" in str(best.trial.error):
+            raise InputError(
+                f"The model takes no missing values, and {listed(incomplete)} has some."
+            )
         raise best.trial.error
     unseen = search.unseen_categories(best)
     X = as_input(best.frame)

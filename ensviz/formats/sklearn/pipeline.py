@@ -31,7 +31,7 @@ from ensviz.tables.schema.columns import Column
 from ensviz.tables.schema.schema import Schema
 from ensviz.tables.schema.spellings import TRAILING_MINUS, Replacement, Spellings, TextFormat
 
-_FAR = 3e38  # beyond any value, and within single precision
+_FAR = 3e38  # stands in for a missing value: beyond any real one, but within single precision
 _PADDING = r"^\s+|\s+$"
 
 

@@ -20,7 +20,7 @@ from ensviz.pruning.solvers.simplex import minimise_on_simplex
 from ensviz.pruning.ties import ranking
 from ensviz.pruning.votes import Selection, Votes
 
-GROUP_ROWS = 1000
+GROUP_ROWS = 1000  # similarity is measured within random groups of at most this many rows
 _MIN_WEIGHT = 1e-6
 _OPERATIONS_PER_SECOND = 2e10
 

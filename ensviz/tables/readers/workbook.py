@@ -27,7 +27,8 @@ from ensviz.tables.wording import counted, listed, quoted
 
 _XML_SIZE_RATIO = 5  # a sheet's XML is about this many times the size of the same table as CSV
 _EXTRA_ROWS = 100  # rows allowed for titles and totals, before the table itself is counted
-_FAR_ROWS, _FAR_COLUMNS = 20, 3  # so many empty ones part a stray cell from the table
+# A cell is a stray if this many empty rows, or empty columns, lie between it and the table.
+_FAR_ROWS, _FAR_COLUMNS = 20, 3
 _MAX_STRAYS = 5
 
 

@@ -12,8 +12,11 @@ from ensviz.tables.cells import BLANKS, tidy
 from ensviz.tables.schema.values import Kind, Values, distinct, match, spelling_key
 from ensviz.tables.wording import listed, quoted
 
-# What members take: trees' indicators, the same with standard scores, C4.5's numbered categories,
-# or the caller's table as it is.
+# The form of the rows that a model's members take:
+# - "indicators": categories are one-hot encoded, and numbers are left as they are, for CART;
+# - "standardised": the same, but numbers become standard scores, and a missing one becomes 0;
+# - "codes": each category becomes its index, for C4.5;
+# - "none": the caller's table is passed on unchanged.
 Encoding = Literal["indicators", "standardised", "codes", "none"]
 
 # Standard scores are rounded to this grid and clipped, so that sums of their products are exact
@@ -33,11 +36,11 @@ class Column:
     name: str
     kind: Kind = "numeric"
     has_gaps: bool = False  # whether the training rows had missing values
-    # Numbers. With a deviation, one becomes its standard score, and a missing value becomes 0.
+    # These describe a column of numbers or dates. If `deviation` is set, it is standardised.
     origin: float = 0.0  # subtracted first, or single precision would lose a date's minutes
     deviation: float | None = None
     day_first: bool | None = None  # how the training file wrote its dates
-    # Categories.
+    # These describe a nominal column.
     categories: tuple[str, ...] = ()  # the categories that members can tell apart
     others: tuple[str, ...] = ()  # further known categories, never matched to one of the above
     is_listed: bool = True  # False if there were too many other categories to keep

@@ -13,7 +13,7 @@ from ensviz._utils.errors import InputError
 from ensviz.tables import read_table
 from ensviz.tables.schema.inputs import as_table, is_file
 
-# Whole-number weights are taken as repeats, unless that would make so many times the rows.
+# Whole-number weights are taken as repeats, unless that would multiply the rows by more than this.
 _MAX_REPEATS = 20
 
 

@@ -34,7 +34,8 @@ class Schema:
 
     columns: tuple[Column, ...]
     encoding: Encoding = "indicators"
-    # How a frame's columns are found. Labels that are mere numbers give way to position.
+    # How the columns are found in a new frame. "name or position" is for a model whose training
+    # table had no header, or only numbers as its column labels.
     found_by: Literal["name", "name or position", "position"] = "name"
     # How the training file was read, if there was one: decimal, header, missing and so on.
     reading: dict[str, Any] = field(default_factory=dict)
@@ -75,7 +76,7 @@ class Schema:
         cap = category_cap([len(ranked) for _, ranked, _ in nominal.values()], len(rows))
         for position, (declared, ranked, has_gaps) in nominal.items():
             chosen = declared if encoding == "codes" else sorted(ranked[:cap])
-            # To a tree, the second of two categories says nothing that the first has not.
+            # Of two categories, one indicator is enough for a tree: the other is its complement.
             if encoding == "indicators" and len(ranked) == 2 and not has_gaps:
                 chosen = chosen[-1:]
             column = Column(columns[position].name, "nominal", has_gaps=has_gaps)
@@ -137,7 +138,8 @@ class Schema:
         if self.found_by == "position" and table.shape[1] == len(self.columns):
             return table
         if header is False and table.shape[1] != len(self.columns):
-            # The whole of a file like ours, as `pandas.read_csv(header=None)` labels it.
+            # The training file had no header, and this may be all of such a file, with its target.
+            # `pandas.read_csv(header=None)` labels columns from 0, and our reader from "column 1".
             table = pd.DataFrame(table).rename(
                 columns=lambda label: f"column {label + 1}" if isinstance(label, int) else label
             )
@@ -146,7 +148,8 @@ class Schema:
     def transform(self, X: Any, notes: list[str] | None = None, **options: Any) -> Any:
         """Encode X as a (rows, features) float32 matrix, which is sparse if X is.
 
-        Whatever the user should know, such as words among numbers, is added to `notes`.
+        With the encoding "none", the model's columns are returned as they are. Whatever the user
+        should know, such as words among numbers, is added to `notes`.
         """
         notes = [] if notes is None else notes
         table = self.select(X, notes, **options)
@@ -171,9 +174,14 @@ class Schema:
         pairs = list(zip(self.columns, (values for _, values in table.items()), strict=True))
         missing = {*self.reading.get("missing", ()), *options.get("missing", ())}
         marks = self.missing_numbers(options.get("missing", ()))
-        worded = [v for c, v in pairs if c.kind == "numeric" and cells.kind_of(v) == "nominal"]
-        assumed = (worded and cells.proven_decimal(worded)) or self.reading.get("decimal")
-        by_pandas = bool(self.reading) and not from_file  # our reader trained, and another has read
+        numbers_as_text = [
+            v for c, v in pairs if c.kind == "numeric" and cells.kind_of(v) == "nominal"
+        ]
+        assumed = (numbers_as_text and cells.proven_decimal(numbers_as_text)) or self.reading.get(
+            "decimal"
+        )
+        # The training rows came from our reader, but these come from another, such as pandas.
+        by_pandas = bool(self.reading) and not from_file
         matrix = np.empty((len(table), len(self.sources)), dtype=np.float32)
         starts = np.searchsorted(self.sources, range(len(pairs) + 1))
         for position, (column, values) in enumerate(pairs):
@@ -196,7 +204,7 @@ class Schema:
                     "count as days since 1970. A spreadsheet's serial dates must be made dates."
                 )
             elif column.kind == "numeric" and values.dtype.kind == "m":
-                # Models of format 1 learnt a Parquet file's durations so.
+                # Version 0.1 trained on a Parquet file's durations as counts of their own unit.
                 numbers = values.to_numpy() / np.timedelta64(1, values.dt.unit)
                 notes.append(
                     f"{quoted(column.name)} holds durations where the model learnt numbers, so "
@@ -262,7 +270,7 @@ def _numeric(column: Column, values: cells.Values, numbers: Floats, encoding: En
 
 
 def _count_categories(values: cells.Values, rows: Ints) -> tuple[list[str], list[str], bool]:
-    """Return all categories, those in `rows` by falling frequency, and if `rows` have a NaN."""
+    """Return all categories, those in `rows` by falling frequency, and whether any is missing."""
     codes, texts = cells.distinct(values)
     counts = np.bincount(codes[rows] + 1, minlength=len(texts) + 1)
     ranked = sorted(zip((-counts[1:]).tolist(), texts, strict=True))

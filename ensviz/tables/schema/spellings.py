@@ -1,4 +1,4 @@
-"""State a schema's rules for one file's spellings, in a form that other libraries can follow.
+"""Describe how a file writes its names, numbers and categories, for exported models to parse.
 
 A model exported to scikit-learn or ONNX cannot call our reader. It can only look text up, match it
 and replace characters. So the rules of `ensviz.tables.cells` are applied here to the spellings that

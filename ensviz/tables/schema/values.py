@@ -19,7 +19,7 @@ from ensviz.tables.wording import counted, listed, quoted
 Values: TypeAlias = "pd.Series[Any]"
 Kind = Literal["numeric", "date", "duration", "nominal"]
 
-# By what pandas infers a column to hold. Anything else is nominal.
+# A column's kind, for each result of pandas's `infer_dtype`. Any other result is nominal.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal"), "numeric"),
     **dict.fromkeys(("datetime64", "datetime", "date"), "date"),
@@ -63,7 +63,7 @@ def as_text(label: object) -> str:
     """Return a category of any type as the text by which a schema knows it."""
     if isinstance(label, bytes):
         return label.decode(errors="backslashreplace")
-    # A gap turns a column of whole numbers into floats, and 1.0 must still be the category 1.
+    # A missing value turns whole numbers into floats, and 1.0 must still be the category 1.
     return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
 
 
@@ -132,7 +132,7 @@ def read_numbers(
             if plain is not None:
                 return plain
     if values.dtype == object and (is_number := values.map(type).isin([float, int])).any():
-        # Among text, a cell that holds a number has no separator to doubt.
+        # Cells that are already numbers are not parsed, as the decimal separator is only for text.
         found = read_numbers(
             values.mask(is_number).astype("str"), kind, decimal, day_first, missing, notes
         )

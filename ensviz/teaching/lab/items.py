@@ -100,7 +100,7 @@ class Lab:
         def answer() -> str:
             sides = [self._lesson(Diversity, name).ensembles for name in Diversity.menu.options]
             bagging, rivals = sides[0][0], [rival for _, rival in sides]
-            fates = (
+            outcomes = (
                 f"{each.name} {by_sign(gain(bagging.vote_error, each.vote_error), *_OUTCOMES)} "
                 f"(**{each.vote_error:.1%}**, kappa **{each.kappa:.2f}**)"
                 for each in rivals
@@ -109,7 +109,7 @@ class Lab:
             verdict = "On this seed it does, but it need not" if _rises(by_kappa) else "So no"
             return (
                 f"Bagging errs on **{bagging.vote_error:.1%}**, with a kappa of "
-                f"**{bagging.kappa:.2f}**. {', '.join(fates)}. {verdict}: the trees' own errors "
+                f"**{bagging.kappa:.2f}**. {', '.join(outcomes)}. {verdict}: the trees' own errors "
                 "count too. And the diagram shows only pairs, while a vote depends on all at once."
             )
 

@@ -26,7 +26,7 @@ COLOURS = (*CLASS_COLOURS[:3], CLASS_COLOURS[6])  # no pink, which would pass fo
 DISAGREE = "#e8175d"
 _FULL_SQUARE = {"x": -HALF_WIDTH, "y": HALF_WIDTH, "sizex": 2 * HALF_WIDTH, "sizey": 2 * HALF_WIDTH}
 _SHADES = 16
-_TIED, _UNANIMOUS = 0.05, 0.46  # opacities
+_TIED, _UNANIMOUS = 0.05, 0.46  # the opacity of a cell whose vote is tied, and unanimous
 _SELECTIONS_AT_ONCE = 20
 _MAX_DOTS = 500
 # The hatching is drawn on a grid twice as fine, which keeps its lines thin.
@@ -51,7 +51,7 @@ class Vote:
 def votes_over_plane(problem: ToyProblem, selections: Sequence[Selection]) -> Iterator[Vote]:
     """Yield each selection's vote over the whole grid."""
     # The last class has whatever share the others leave.
-    says = [
+    predicts_class = [
         (problem.regions == label).reshape(problem.n_members, -1).astype(float)
         for label in range(problem.n_classes - 1)
     ]
@@ -59,7 +59,7 @@ def votes_over_plane(problem: ToyProblem, selections: Sequence[Selection]) -> It
         checkpoint()
         block = selections[start : start + _SELECTIONS_AT_ONCE]
         weights = np.array([selection.dense(problem.n_members) for selection in block])
-        for some in zip(*(weights @ table for table in says), strict=True):
+        for some in zip(*(weights @ table for table in predicts_class), strict=True):
             shares = np.array([*some, 1 - sum(some)]).reshape(-1, GRID_SIZE, GRID_SIZE)
             top, second = shares[0], np.zeros((GRID_SIZE, GRID_SIZE))
             for share in shares[1:]:
@@ -131,14 +131,14 @@ def dots(problem: ToyProblem, rows: str, axes: str = "") -> list[dict[str, Any]]
 
     Each class has its own symbol, so that colour is never the only cue.
     """
-    places, classes = (each[:_MAX_DOTS] for each in problem.points(rows))
+    points, classes = (each[:_MAX_DOTS] for each in problem.points(rows))
     return [
         {
             "uid": f"class-{label}-{axes}",
             "xaxis": f"x{axes}",
             "yaxis": f"y{axes}",
-            "x": places[classes == label, 0],
-            "y": places[classes == label, 1],
+            "x": points[classes == label, 0],
+            "y": points[classes == label, 1],
             "mode": "markers",
             "marker": {
                 "color": COLOURS[label],

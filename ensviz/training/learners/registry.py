@@ -14,13 +14,16 @@ from ensviz.tables.schema.columns import Encoding
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Hold the rows, features and row weights that one member is fitted on."""
+    """Hold the rows, features and row weights that one member is fitted on.
+
+    In the shapes below, "used" is the number of features that this member is given.
+    """
 
     X: Floats  # (training rows, used) float32
     y: Ints  # (training rows,)
     n_classes: int  # of the whole data set
     weights: Floats | None  # (training rows,), whole numbers for all learners but trees
-    features: Ints  # (used,) which of the schema's features X holds
+    features: Ints  # (used,) the indices, in the schema's matrix, of the features in X
     indicators: Bools  # (used,) whether each feature is a one-hot indicator
     has_missing: bool  # whether the training rows have any NaN
     prepared: Any = None  # what the learner's `prepare` made of all the features

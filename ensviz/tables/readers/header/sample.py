@@ -20,7 +20,7 @@ class Signs(NamedTuple):
     """Count the cells of one row that are unlike the data below it."""
 
     words: int = 0  # distinct words in columns of numbers
-    strangers: int = 0  # cells that are new to a column of few categories
+    new_categories: int = 0  # cells that are new to a column of few categories
     constants: int = 0  # cells that every row below has too, which is a weak sign of data
     bracketed: int = 0  # distinct cells, if all are in brackets and the data are not
     precedes_numbers: bool = False  # whether it has no number, above very few rows that have
@@ -29,7 +29,7 @@ class Signs(NamedTuple):
     def is_header(self) -> bool:
         """Whether these signs are enough to leave the row out of the training data."""
         is_lone_word = self.words > 0 and not self.constants
-        is_strange = self.words + self.strangers > max(1, self.constants)
+        is_strange = self.words + self.new_categories > max(1, self.constants)
         return self.bracketed > 0 or is_lone_word or is_strange or self.precedes_numbers
 
     @property
@@ -162,7 +162,7 @@ class Sample:
         repeats = self.rows[: index + 1] if len(words) > 1 else []
         later = self.rows[max(index + 1, start) :]
         below = [each for each in later if len(each) == self.width and each not in repeats]
-        strangers, constants, has_ticks, bracketed = 0, 0, False, set()
+        new_categories, constants, has_ticks, bracketed = 0, 0, False, set()
         for at, cell in filled.items():
             counts = Counter(each[at] for each in below if each[at])
             if list(counts) == [cell]:
@@ -171,15 +171,17 @@ class Sample:
             elif at in numbers or (cell in counts and not self.numeric[at]):
                 return None
             elif not self.numeric[at]:
-                strangers += 0 < len(counts) <= counts.total() / 4
+                new_categories += 0 < len(counts) <= counts.total() / 4
             if is_bracketed(cell) and sum(map(is_bracketed, counts.elements())) <= len(below) / 4:
                 bracketed.add(cell)
         # A survey names a tick box's column after its one value, in a row that has no identifier.
-        strangers += has_ticks and not row[0] and all(each[0] for each in below)
+        new_categories += has_ticks and not row[0] and all(each[0] for each in below)
         is_all_bracketed = bracketed.issuperset(filled.values())
         # A few rows show no column's categories, so that only the numbers are left to go by.
         precedes = len(below) < _ROWS_TO_JUDGE_BY and any(self.numeric) and not numbers
-        return Signs(len(words), strangers, constants, len(bracketed) * is_all_bracketed, precedes)
+        return Signs(
+            len(words), new_categories, constants, len(bracketed) * is_all_bracketed, precedes
+        )
 
 
 def _surely_data(rows: list[Row]) -> list[Row]:
