@@ -17,6 +17,7 @@ from benchmarks.timing import report
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.server.policy import Policy, Server
 from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.scheduler import SlowParts
 from ensviz.experiment import Experiment, Path, Screen, View
 from ensviz.figures.live import live_scene
 from ensviz.tables import Dataset, load_dataset
@@ -34,13 +35,13 @@ def measure(data: str | int, members: int, splits: str) -> tuple[float, float, f
     view, server = View.of(members=members, splits=splits, fair=False), Server(Policy(threads=2))
     times, start = [], time.perf_counter()
     while True:
-        runner = ServerRunner(server, defer=True)
+        runner = ServerRunner(server, slow := SlowParts(server.scheduler))
         result = Screen.run(view, dataset, runner)
         live_scene(result).pack()
         times.append(time.perf_counter() - start)
-        if not runner.pending:
+        if not slow.pending:
             break
-        runner.run_next()
+        slow.run_next()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e6 if sys.platform == "darwin" else 1e3
     )

@@ -23,6 +23,8 @@ from ensviz.tables import Dataset, catalogue, shared_dataset
 READING, READING_IN_USE = "reading", "reading-in-use"
 # This one holds the uploads that pins refer to, by the start of their fingerprints.
 PINNED_FILES = "pinned-files"
+# This one holds the budget to return to, after a look at whole trees.
+LAST_BUDGET = "last-budget"
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def begin_run() -> None:
     """Prepare the visitor's session for a new run. Call this before drawing any page."""
     if run_number() == 0:
         reconnect.restore()
-    shortcut.unregister()
+    shortcut.renew()
     st.session_state["runs"] = run_number() + 1
     presentation.sync()
 

@@ -11,7 +11,7 @@ from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import state
 from ensviz.dashboard.page_state import PageState
 from ensviz.dashboard.server.policy import server
-from ensviz.dashboard.server.scheduler import Job
+from ensviz.dashboard.server.scheduler import Job, SlowParts
 from ensviz.dashboard.server.streamlit_internals import Container
 from ensviz.pruning.metrics import METRICS
 from ensviz.tables import catalogue
@@ -46,6 +46,14 @@ def scheduled_job(label: str, place: Container | None = None) -> Iterator[None]:
     finally:
         if drawn:
             bar.empty()
+
+
+def compute_next_and_rerun(slow: SlowParts, place: Container) -> None:
+    """If any slow part is pending, compute one with a progress bar in `place`, and rerun."""
+    if slow.pending:
+        with scheduled_job(slow.pending[0].label, place):
+            slow.run_next()
+        st.rerun()
 
 
 def data_titles(with_regression: bool = False) -> dict[str, str]:

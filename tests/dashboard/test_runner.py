@@ -5,18 +5,19 @@ import pytest
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.server.policy import Policy, Server
 from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.scheduler import SlowParts
 from ensviz.experiment import Screen, View
 
 
 def draws(view, server):
     """Each draw of the page, with what it waits for."""
     while True:
-        runner = ServerRunner(server, defer=True)
+        runner = ServerRunner(server, slow := SlowParts(server.scheduler))
         screen = Screen.run(view, runner=runner)
-        yield screen, [part.label for part in runner.pending]
-        if not runner.pending:
+        yield screen, [part.label for part in slow.pending]
+        if not slow.pending:
             return
-        runner.run_next()
+        slow.run_next()
 
 
 def test_slow_parts_join_one_at_a_time_and_end_as_the_whole_experiment():

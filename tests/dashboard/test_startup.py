@@ -17,9 +17,9 @@ from ensviz.dashboard.server import first_page
 stored = first_page.open_stored()
 first_page.fill(stored)
 stored.save()
-runner = prune.ServerRunner(prune.server, defer=True)
+runner = prune.ServerRunner(prune.server, slow := prune.SlowParts(prune.server.scheduler))
 screen = prune.Screen.run(prune.View(), runner=runner, recommends=True)
-print(prune._scene(screen).id, len(runner.pending), "sklearn" in sys.modules)
+print(prune._scene(screen).id, len(slow.pending), "sklearn" in sys.modules)
 """
 EVERY_KERNEL = """
 import gc, importlib, pathlib

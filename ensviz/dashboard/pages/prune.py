@@ -11,6 +11,7 @@ from ensviz.dashboard import controls, details, pins, state, viewer, widgets
 from ensviz.dashboard.server import shortcut
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.scheduler import SlowParts
 from ensviz.dashboard.server.streamlit_internals import Container
 from ensviz.experiment import Screen, View
 from ensviz.experiment.budgets.applicability import can_compress
@@ -47,7 +48,8 @@ def _members_screen(
     below: Container,
 ) -> None:
     """Draw the results that are ready, then compute one slow part, if any is left, and rerun."""
-    runner = ServerRunner(server, defer=True)
+    slow = SlowParts(server.scheduler)
+    runner = ServerRunner(server, slow)
     try:
         with widgets.scheduled_job("Drawing", progress):
             screen = Screen.run(state.main.view, state.dataset(), runner, recommends=True)
@@ -58,7 +60,6 @@ def _members_screen(
     empty = "" if screen.view.experiment.methods else "Pick a method in the sidebar."
     widgets.alert(alerts, state.main, *state.pins.notices, empty, *warnings_on(screen))
     widgets.offer_fitter_metrics(imbalance, imbalance_note(screen))
-    refreshes = _register_shortcut(screen)
     # The session keeps callbacks, which must not keep the large screen object alive.
     view = screen.view
     with charts:
@@ -67,13 +68,10 @@ def _members_screen(
         for note in notes_on(screen):
             st.info(for_markdown(note))
         with widgets.scheduled_job("Drawing", progress):
-            refreshes += filter(None, [details.show(screen)])
+            if refresh := details.show(screen):
+                _register_shortcut(screen, refresh)
         viewer.drawn_for(view.size)
-
-    if runner.pending:
-        with widgets.scheduled_job(runner.pending[0].label, progress):
-            runner.run_next()
-        st.rerun()
+    widgets.compute_next_and_rerun(slow, progress)
 
 
 def warm_up(view: View, presenting: bool = False) -> None:
@@ -84,11 +82,11 @@ def warm_up(view: View, presenting: bool = False) -> None:
         screen.warm_up(view, shared_dataset(view.experiment.data), presenting)
         return
     while True:
-        runner = ServerRunner(server, defer=True)
-        _scene(Screen.run(view, runner=runner, recommends=True), presenting)
-        if not runner.pending:
+        slow = SlowParts(server.scheduler)
+        _scene(Screen.run(view, runner=ServerRunner(server, slow), recommends=True), presenting)
+        if not slow.pending:
             return
-        runner.run_next()
+        slow.run_next()
 
 
 def _scene(screen: Screen, beside: bool = False) -> Packed:
@@ -99,12 +97,8 @@ def _scene_key(screen: Screen) -> Hashable:
     return screen.key("ratio"), scene_sizes(screen)
 
 
-def _register_shortcut(screen: Screen) -> list[details.Refresh]:
-    """Let the slider skip the rerun for any size that needs no new work and no new scene.
-
-    That starts once the open tab's `Refresh` has been added to the list that is returned.
-    """
-    refreshes: list[details.Refresh] = []
+def _register_shortcut(screen: Screen, refresh: details.Refresh) -> None:
+    """Let the slider skip the rerun for any size that needs no new work and no new scene."""
     asked, shown, dataset, key = state.main.view, screen.view, screen.dataset, _scene_key(screen)
     set_view = state.main.setter_between_runs()
 
@@ -115,13 +109,12 @@ def _register_shortcut(screen: Screen) -> list[details.Refresh]:
         if (result := ServerRunner(server).cached_result(experiment, dataset)) is None:
             return None
         moved = Screen(**vars(result), view=replace(shown, ratio=ratio))
-        slots = refreshes[0](moved) if refreshes and _scene_key(moved) == key else None
+        slots = refresh(moved) if _scene_key(moved) == key else None
         if slots is None or (link := set_view(view)) is None:
             return None
         return shortcut.Answer(link, slots)
 
     shortcut.register(answer)
-    return refreshes
 
 
 def _on_event(view: View, event: viewer.Event) -> None:
@@ -133,7 +126,7 @@ def _on_event(view: View, event: viewer.Event) -> None:
             size = event.custom[0]
     has_budgets = view.mode == "ship" and can_compress(view.experiment, state.dataset())
     if event.option == "bytes" and has_budgets:
-        state.main.change(max_bytes=ANY_BUDGET)
+        state.main.change(max_bytes=st.session_state.pop(state.LAST_BUDGET, None) or ANY_BUDGET)
         return
     axis = event.option or state.main.view.axis
     if isinstance(size, int | float):

@@ -13,6 +13,7 @@ from ensviz._utils.disk_cache import DiskCache
 from ensviz._utils.ragged import Ragged
 from ensviz.dashboard.server.policy import server
 from ensviz.dashboard.server.runner import ServerRunner
+from ensviz.dashboard.server.scheduler import SlowParts
 from ensviz.experiment import Screen, View, paths, run
 from ensviz.experiment.recommendation import Rehearsal
 from ensviz.training import Pool, Split
@@ -38,7 +39,7 @@ def fill(stored: DiskCache) -> None:
     """Put the default page's results in the server's cache, and note them for `stored.save`."""
     Screen.run(View(), runner=partial(run, cache=stored), recommends=True)
     # Now that its slow parts are there too, no page need be drawn without them first.
-    runner = ServerRunner(server, defer=True)
-    Screen.run(View(), runner=runner, recommends=True)
-    while runner.pending:
-        runner.run_next()
+    slow = SlowParts(server.scheduler)
+    Screen.run(View(), runner=ServerRunner(server, slow), recommends=True)
+    while slow.pending:
+        slow.run_next()

@@ -1,12 +1,12 @@
 """Run an experiment for a page: within the server's limits, from its cache, quick parts first."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 from ensviz._utils.errors import InputError
 from ensviz.dashboard.server.policy import Server
+from ensviz.dashboard.server.scheduler import SlowPart, SlowParts
 from ensviz.experiment import Experiment, Result, run
 from ensviz.experiment.cost import estimate_seconds
 from ensviz.experiment.result import FAIR_LABEL
@@ -17,36 +17,22 @@ from ensviz.tables import Dataset
 _LONG_SECONDS = 5
 
 
-class SlowPart(NamedTuple):
-    """A part of an experiment that was left out of a result, such as one slow method."""
-
-    label: str
-    experiment: Experiment
-    dataset: Dataset
-
-    @property
-    def key(self) -> Hashable:
-        """Return the key under which the scheduler shares this part between visitors."""
-        return self.experiment, self.dataset.fingerprint
-
-
 @dataclass
 class ServerRunner:
     """Call `ensviz.experiment.run` with a server's limits and cache. Use it inside a job.
 
-    With `defer`, the slow parts that nobody has computed yet are left out of the result and listed
-    in `pending`. The page draws what it has, calls `run_next`, and reruns.
+    With `slow`, the slow parts that nobody has computed yet are left out of the result and listed
+    there.
     """
 
     server: Server
-    defer: bool = False
-    pending: list[SlowPart] = field(default_factory=list)
+    slow: SlowParts | None = None
 
     def __call__(self, experiment: Experiment, dataset: Dataset) -> Result:
         """Return the experiment's result. Raise InputError if it is over the server's limits."""
         if (result := self.cached_result(experiment, dataset)) is None:
             result = self._run_within_limits(experiment, dataset)
-            if not self.pending:
+            if self.slow is None or not self.slow.pending:
                 self.server.results.store(self._result_key(experiment, dataset), result)
         return result
 
@@ -58,12 +44,6 @@ class ServerRunner:
         result: Result | None = self.server.results.peek(self._result_key(experiment, dataset))
         # Two visitors may upload equal data, and neither may see the other's name for it.
         return result if result is not None and result.dataset is dataset else None
-
-    def run_next(self) -> None:
-        """Compute the first pending part and wait for it, so that the next draw includes it."""
-        part = self.pending.pop(0)
-        work = partial(self._run, part.experiment, part.dataset)
-        self.server.scheduler.run_shared(part.key, work, [each.key for each in self.pending])
 
     def _result_key(self, experiment: Experiment, dataset: Dataset) -> Hashable:
         return experiment, dataset.fingerprint, self.server.policy
@@ -80,26 +60,20 @@ class ServerRunner:
             except InputError as error:
                 refusals[FAIR_LABEL] = f"The fair baseline is left out. {error}"
                 experiment = replace(experiment, fair=False)
-        if self.defer:
-            experiment = _without_slow_parts(experiment, dataset, self._is_ready_or_defer)
+        if self.slow is not None:
+            experiment = _without_slow_parts(experiment, dataset, partial(self._is_ready, dataset))
         result = self._run(experiment, dataset)
         return replace(result, refusals={**result.refusals, **refusals})
 
-    def _is_ready_or_defer(self, part: SlowPart) -> bool:
-        if self.server.scheduler.has_finished(part.key):
-            return True
-        self.pending.append(part)
-        return False
+    def _is_ready(self, dataset: Dataset, label: str, part: Experiment) -> bool:
+        key, work = (part, dataset.fingerprint), partial(self._run, part, dataset)
+        return self.slow is None or self.slow.is_ready(SlowPart(label, key, work))
 
 
 def _without_slow_parts(
-    asked: Experiment, dataset: Dataset, is_ready: Callable[[SlowPart], bool]
+    asked: Experiment, dataset: Dataset, ready: Callable[[str, Experiment], bool]
 ) -> Experiment:
-    """Return the experiment `asked`, less each slow part for which `is_ready` returns False."""
-
-    def ready(label: str, part: Experiment) -> bool:
-        return is_ready(SlowPart(label, part, dataset))
-
+    """Return the experiment `asked`, less each slow part for which `ready` returns False."""
     base = asked.unpruned
     # A refit takes longer than training, but the page is of no use without it. So only its later
     # splits are deferred, whereas other slow methods are deferred altogether.

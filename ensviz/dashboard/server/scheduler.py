@@ -19,6 +19,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ensviz._utils.cache import Cache
 from ensviz._utils.errors import InputError
@@ -227,3 +228,33 @@ class Scheduler:
         now = time.monotonic()
         job.seconds_used += now - job.counted_until
         job.counted_until = now
+
+
+class SlowPart(NamedTuple):
+    """Work that a page can first be drawn without, such as one slow method."""
+
+    label: str
+    key: Hashable  # visitors who ask for the same key share the work
+    work: Callable[[], object]
+
+
+@dataclass
+class SlowParts:
+    """List the slow parts that nobody has computed yet.
+
+    A page draws what it has without them, calls `run_next`, and reruns.
+    """
+
+    scheduler: Scheduler
+    pending: list[SlowPart] = field(default_factory=list)
+
+    def is_ready(self, part: SlowPart) -> bool:
+        """Return whether `part` has been computed. If not, add it to those that are pending."""
+        if not (is_finished := self.scheduler.has_finished(part.key)):
+            self.pending.append(part)
+        return is_finished
+
+    def run_next(self) -> None:
+        """Compute the first pending part and wait for it, so that the next draw includes it."""
+        part = self.pending.pop(0)
+        self.scheduler.run_shared(part.key, part.work, [each.key for each in self.pending])

@@ -35,13 +35,26 @@ class Answer(NamedTuple):
 
 @dataclass(eq=False)
 class _Callback:
-    answer: Callable[[int], Answer | None]
     session: str
+    answer: Callable[[int], Answer | None] = lambda _: None
     token: str = field(default_factory=lambda: secrets.token_hex(16))
 
 
 # The callbacks, by token. The references are weak, so a callback is freed with its session.
 _callbacks: WeakValueDictionary[str, _Callback] = WeakValueDictionary()
+
+
+def renew() -> None:
+    """Start a run with a new token, which is declined until the page has called `register`.
+
+    The last run's callback is removed, so that it cannot change the view during this one.
+    """
+    old = token()
+    with VIEW_LOCK:
+        _callbacks.pop(old, None)
+    if session := streamlit_internals.session_id():
+        callback = st.session_state["shortcut"] = _Callback(session)
+        _callbacks[callback.token] = callback
 
 
 def register(answer: Callable[[int], Answer | None]) -> None:
@@ -50,17 +63,8 @@ def register(answer: Callable[[int], Answer | None]) -> None:
     It is called with the slider's value outside any run, so it cannot use Streamlit. It must be
     quick, and it returns None to ask for a rerun instead.
     """
-    if session := streamlit_internals.session_id():
-        callback = st.session_state["shortcut"] = _Callback(answer, session)
-        _callbacks[callback.token] = callback
-
-
-def unregister() -> None:
-    """Remove this session's slider callback, so that it cannot change the view during a run."""
-    old = token()
-    st.session_state.pop("shortcut", None)
-    with VIEW_LOCK:
-        _callbacks.pop(old, None)
+    if callback := st.session_state.get("shortcut"):
+        callback.answer = answer
 
 
 def token() -> str:
