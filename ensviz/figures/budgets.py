@@ -25,6 +25,7 @@ from ensviz.experiment.viewing.summary import (
     sentence_case,
 )
 from ensviz.figures.changes import changes_panels
+from ensviz.figures.curve import baseline_trace, size_marker
 from ensviz.figures.evidence import band_trace, byte_ticks
 from ensviz.figures.scene import Mark, Menu, Panel, Readout, Scene, Slider
 from ensviz.figures.style import (
@@ -113,6 +114,7 @@ def _curve_panel(screen: BudgetScreen, pruning: Screen | None) -> Panel:
     compressed = [screen.compressed(budget) for budget in budgets]
     retrained = [screen.retrained(budget) for budget in budgets]
     ends = [budgets[0] / 1.15, full.n_bytes * 1.15]
+    across = np.geomspace(ends[0], ends[1], 50)
     lows, highs = ([o.score + side * (o.margin or 0) for o in compressed] for side in (-1, 1))
     levels = [("Full model", full.score, "dash")]
     if screen.majority and screen.majority.note(screen.view.metric):
@@ -122,10 +124,9 @@ def _curve_panel(screen: BudgetScreen, pruning: Screen | None) -> Panel:
         _line(screen, COMPRESSED, BETTER, compressed) | {"line": {"color": BETTER, "width": 3.2}},
         _line(screen, RETRAINED, WORSE, retrained) | {"marker": {"symbol": "square", "size": 7}},
         *(_pruning_lines(pruning) if pruning else []),
-        *(_level(screen, ends, *each) for each in levels),
+        *(baseline_trace(name, across, score, metric, dash) for name, score, dash in levels),
     ]
-    marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "name": "ratio", "opacity": 0.7}
-    marker |= {"x0": budgets[0], "x1": budgets[0], "line": {"color": INK, "width": 2}}
+    marker, frames = size_marker(budgets)
 
     def y_range(first: int) -> list[float]:
         scores = [each.score for each in (*compressed[first:], *retrained[first:], full) if each]
@@ -142,7 +143,7 @@ def _curve_panel(screen: BudgetScreen, pruning: Screen | None) -> Panel:
         figure(traces, **axes, legend=legend, shapes=[marker]),
         f"Test {metric.name} against size, {splits}",
         _caption(screen),
-        frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in budgets],
+        frames=frames,
         zoom_group=f"budgets {screen.source.key} {metric.name}",
         full_ranges={"yaxis": y_range(0)} if y_range(0) != near else None,
         clickable=True,
@@ -189,20 +190,6 @@ def _line(
         "line": {"color": colour, "width": 2},
         "marker": {"size": 8},
         "hovertemplate": f"{name}: %{{y:{score_format(screen.metric)}}} (%{{text}})<extra></extra>",
-    }
-
-
-def _level(
-    screen: BudgetScreen, ends: list[float], name: str, y: float, dash: str
-) -> dict[str, Any]:
-    return {
-        "uid": name.replace(" ", "-"),
-        "name": name,
-        "x": np.geomspace(ends[0], ends[1], 50),
-        "y": np.full(50, y),
-        "mode": "lines",
-        "line": {"color": INK, "dash": dash, "width": 1.5},
-        "hovertemplate": f"{name}: %{{y:{score_format(screen.metric)}}}<extra></extra>",
     }
 
 

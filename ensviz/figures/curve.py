@@ -7,6 +7,7 @@ import numpy as np
 
 from ensviz._utils.arrays import Floats
 from ensviz._utils.escape import for_plotly
+from ensviz.evaluation.scores import Metric
 from ensviz.experiment import Outcome, Screen
 from ensviz.experiment.result import FAIR_LABEL, FULL_LABEL
 from ensviz.experiment.viewing.notes import imbalance_note
@@ -49,15 +50,7 @@ def curve_panel(
         traces += chart.line(method)
     traces += [*map(chart.baseline, chart.baselines), *chart.marks()]
 
-    marker_xs = [chart.marker_x(size) for size in sizes]
-    marker = {
-        "type": "line",
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "x0": marker_xs[0],
-        "x1": marker_xs[0],
-    }
+    marker, frames = size_marker([chart.marker_x(size) for size in sizes])
     name, whole = sentence_case(metric_name(screen)), chart.y_range(1)
     near = chart.y_range(2 if screen.view.mode == "ship" else _CLOSE_UP_FROM * members)
     ticks = tick_format(screen.metric)
@@ -66,21 +59,39 @@ def curve_panel(
         figure(
             traces,
             legend=chart.legend(),
-            shapes=[
-                {**marker, "name": "ratio", "line": {"color": INK, "width": 2}, "opacity": 0.7}
-            ],
+            shapes=[marker],
             xaxis=chart.x_axis(),
             yaxis={"title": name, "tickformat": ticks, "range": near if close_up else whole},
         ),
         f"{name} against size, {over_splits(len(screen.folds), screen.dataset)}",
         chart.caption(),
         height_fraction=height_fraction,
-        frames=[{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in marker_xs],
+        frames=frames,
         zoom_group=f"curve {screen.folds[0].origin} {name} {chart.in_bytes} {chart.is_log}",
         full_ranges={"yaxis": whole} if close_up and near != whole else None,
         clickable=True,
         painted=["ratio"],
     )
+
+
+def size_marker(xs: Sequence[float]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Return a vertical line for a chart's first shape, and the frames that move it along `xs`."""
+    line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": xs[0], "x1": xs[0]}
+    line |= {"name": "ratio", "line": {"color": INK, "width": 2}, "opacity": 0.7}
+    return line, [{"layout.shapes.0.x0": x, "layout.shapes.0.x1": x} for x in xs]
+
+
+def baseline_trace(name: str, x: Floats, score: float, metric: Metric, dash: str) -> dict[str, Any]:
+    """Return a level line at `score`. It has a point at each `x`, so that hovering finds it."""
+    return {
+        "uid": name.replace(" ", "-"),
+        "name": name,
+        "x": x,
+        "y": np.full(len(x), score),
+        "mode": "lines",
+        "line": {"color": INK, "dash": dash, "width": 1.5},
+        "hovertemplate": f"{name}: %{{y:{score_format(metric)}}}<extra></extra>",
+    }
 
 
 class _Chart:
@@ -249,16 +260,10 @@ class _Chart:
         return [line, tail]
 
     def baseline(self, name: str) -> dict[str, Any]:
-        return {
-            "uid": name.replace(" ", "-"),
-            "name": name,
-            "x": (np.geomspace if self.is_log else np.linspace)(self.start, self.end, 50),
-            "y": np.full(50, self.baselines[name]),
-            "mode": "lines",
-            "line": {"color": INK, "dash": _BASELINE_DASHES[name], "width": 1.5},
-            "opacity": 1 if name == FULL_LABEL else 0.55,
-            "hovertemplate": f"{name}: {self.score}<extra></extra>",
-        }
+        x = (np.geomspace if self.is_log else np.linspace)(self.start, self.end, 50)
+        score, dash = self.baselines[name], _BASELINE_DASHES[name]
+        trace = baseline_trace(name, x, score, self.screen.metric, dash)
+        return trace | {"opacity": 1 if name == FULL_LABEL else 0.55}
 
     def marks(self) -> list[dict[str, Any]]:
         """Return a star for each automatic size, and a marker for the pinned selection."""
