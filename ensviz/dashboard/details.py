@@ -11,7 +11,7 @@ from ensviz._utils.escape import for_markdown
 from ensviz.dashboard import controls, pins, state, viewer, widgets
 from ensviz.dashboard.server import shortcut
 from ensviz.dashboard.server.policy import server
-from ensviz.experiment import Screen
+from ensviz.experiment import Screen, View
 from ensviz.experiment.optimum import MAX_SDP_MEMBERS, optimum_table
 from ensviz.experiment.own_model import ModelData
 from ensviz.experiment.viewing.changes import Changes, about_changes
@@ -33,6 +33,7 @@ from ensviz.figures.tree import tree_panel
 from ensviz.model import Ensemble
 from ensviz.pruning import Method, all_methods
 from ensviz.reports.table_files import html_table
+from ensviz.tables import Dataset
 from ensviz.teaching.glossary import GLOSSARY
 
 MOST_LISTED_ROWS = 1000  # the download has them all
@@ -108,7 +109,12 @@ def _table(screen: Screen) -> Refresh:
     with st.container(horizontal=True, vertical_alignment="center"):
         shortcut.slot("kept", slots["kept"], width="content")
         pins.buttons(screen)
-        _study_button(screen)
+        if screen.methods:
+            why = (
+                "Repeats this data, ensemble and these methods many times, in the paper's protocol."
+            )
+            asked = state.main.view.replaced(members=screen.experiment.members)
+            study_button(asked, screen.dataset, why)
     shortcut.slot("table", slots["table"])
     if view.rows == "pruning":
         st.caption(
@@ -119,17 +125,16 @@ def _table(screen: Screen) -> Refresh:
     return table_slots
 
 
-def _study_button(screen: Screen) -> None:
-    """Offer to fill the Study page's form from this run. A study trains, so not for a model."""
-    if isinstance(screen.dataset, ModelData) or not screen.methods:
+def study_button(view: View, dataset: Dataset, why: str) -> None:
+    """Offer to fill the Study page's form from `view`. A study trains, so not for a model."""
+    if isinstance(dataset, ModelData):
         return
-    why = "Repeats this data, ensemble and these methods many times, in the paper's protocol."
-    if is_grouped := screen.view.group is not None:
+    if is_grouped := view.group is not None:
         why = "The Study page cannot keep a bundled set's rows together."
     if st.button("Repeat in a study", help=why, disabled=is_grouped):
         from ensviz.dashboard.studies import setup
 
-        setup.start_from(state.main.view.replaced(members=screen.experiment.members))
+        setup.start_from(view)
         st.switch_page(st.session_state["pages"]["study"])
 
 

@@ -10,7 +10,14 @@ from playwright.sync_api import expect
 from sklearn.ensemble import RandomForestClassifier
 
 import ensviz
-from tests.browser.harness import choose, serving, traces, wait_for_panel, wait_for_value
+from tests.browser.harness import (
+    choose,
+    click_by_hand,
+    serving,
+    traces,
+    wait_for_panel,
+    wait_for_value,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -45,7 +52,43 @@ def test_the_switch_shows_budgets_and_a_download_straight_after_a_move_has_the_n
     page.get_by_role("button", name="Size in trees").click()
     expect(page.locator(".ev-headline")).to_contain_text("Refit: 2 of 20 trees")
     page.get_by_role("button", name="Size in bytes").click()
-    expect(page.get_by_role("slider", name="Budget")).to_be_visible()
+    page.wait_for_url(f"**max_bytes={budget}*")
+
+
+def test_forests_are_pinned_with_their_diagrams_and_one_goes_to_a_study(page):
+    page.goto("/?data=iris&members=20&mode=ship")
+    settled(page)
+    page.get_by_role("button", name="Pin this budget").click()
+    page.wait_for_url(lambda url: "pins" in url)
+    choose(page, "Ensemble", "Random forest")
+    wait_for_panel(page, "curve", ensemble="random-forest")
+    settled(page)
+    page.get_by_role("tab", name="Side by side").click()
+    for index, name in enumerate(("Bagging", "Random forest")):
+        wait_for_panel(page, f"run-{index}")
+        expect(page.locator(f'[data-panel="run-{index}"] .ev-title')).to_contain_text(name)
+    page.get_by_role("tab", name="Table").click()
+    click_by_hand(page, page.get_by_role("button", name="Repeat in a study"))
+    for name in ("Iris", "CS-OMP"):
+        expect(page.get_by_role("button", name=f"Remove {name}")).to_be_visible()
+    page.get_by_text("Advanced").click()
+    expect(page.get_by_role("combobox", name="Ensemble")).to_have_value("Random forest")
+
+
+def test_a_double_click_and_a_second_tab_all_get_the_same_final_model(page):
+    tabs, files = (page, page.context.new_page()), []
+    for tab in tabs:
+        tab.goto("/?data=wine&members=20&mode=ship&max_bytes=10000")
+        settled(tab)
+        tab.get_by_role("tab", name="Downloads").click()
+    for tab in tabs:
+        with tab.expect_download() as download:
+            click_by_hand(tab, tab.get_by_role("button", name="Final model").first, times=2)
+        files.append(download.value.path().read_bytes())
+    for tab in tabs:
+        expect(tab.get_by_text(f"has {len(files[0]):,} bytes. The same recipe")).to_be_visible()
+    data = ensviz.load_dataset("wine")
+    assert files[0] == files[1] and pickle.loads(files[0]).score(data.X, data.y) > 0.9
 
 
 def test_an_uploaded_regression_is_compressed_and_pinned_beside_boosting(page, tmp_path):

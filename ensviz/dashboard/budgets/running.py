@@ -26,9 +26,14 @@ def budget_screen(
 
 def pruning_screen(view: View, dataset: Dataset) -> Screen:
     """Return the screen of the methods that keep whole trees, on the same ensembles and rows."""
+    return Screen.run(pruning_view(view, dataset), dataset, ServerRunner(server))
+
+
+def pruning_view(view: View, dataset: Dataset) -> View:
+    """Return the settings of `pruning_screen`."""
     flat = view.flat()
     names = ("data", "ensemble", "depth", "members", "seed", "splits", "group", "metric", "show")
     settings = {name: flat[name] for name in names} | {"methods": _PRUNING_METHODS, "fair": False}
     if isinstance(dataset, ModelData):
         settings["vote"] = dataset.defaults(())["vote"]
-    return Screen.run(View.of(mode="ship", **settings), dataset, ServerRunner(server))
+    return View.of(mode="ship", **settings)

@@ -1,6 +1,6 @@
 """Draw the tabs under the curve of budgets. Only the open tab is computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -8,8 +8,8 @@ import streamlit as st
 from ensviz._utils.errors import InputError
 from ensviz.dashboard import pins, state, viewer, widgets
 from ensviz.dashboard.budgets import downloads
-from ensviz.dashboard.budgets.running import budget_screen, pruning_screen
-from ensviz.dashboard.details import MOST_LISTED_ROWS
+from ensviz.dashboard.budgets.running import budget_screen, pruning_screen, pruning_view
+from ensviz.dashboard.details import MOST_LISTED_ROWS, study_button
 from ensviz.dashboard.server.policy import server
 from ensviz.experiment.budgets import summary
 from ensviz.experiment.budgets.applicability import can_prune, metrics_for
@@ -19,6 +19,7 @@ from ensviz.experiment.viewing.summary import ABOUT_INTERVALS
 from ensviz.figures.budgets import pinned_curves_panel
 from ensviz.figures.live import live_scene
 from ensviz.figures.scene import Scene
+from ensviz.figures.side_by_side import full_model_diagrams
 from ensviz.reports.table_files import html_table
 
 
@@ -43,7 +44,13 @@ def _table(screen: BudgetScreen) -> bool:
         pin = Pin.at_budget(view, view.max_bytes or shown, pins.present_file())
         state.pins.change(pins=tuple(dict.fromkeys((*state.pins.view.pins, pin))))
 
-    pins.button("Pin this budget", add_pin)
+    with st.container(horizontal=True):
+        pins.button("Pin this budget", add_pin)
+        if can_prune(screen.view.experiment, screen.dataset):
+            why = (
+                "A study has no budgets. It repeats the methods that keep whole trees, many times."
+            )
+            study_button(pruning_view(screen.view, screen.dataset), screen.dataset, why)
     table = server.tables.fetch(screen.key, lambda: html_table(summary.readable_columns(screen)))
     st.container(key="budget-table").html(table)
     st.caption(
@@ -66,10 +73,19 @@ def _side_by_side(screen: BudgetScreen) -> None:
     if screens := pins.run_all([present], run):
         st.html(html_table(summary.comparison_columns(screens)))
         key = ("pins", *((each.key, each.budget) for each in screens))
-        names = summary.run_names(screens)
-        viewer.show(
-            viewer.cached(key, lambda: Scene([pinned_curves_panel(screens, names)])), "runs"
-        )
+        viewer.show(viewer.cached(key, lambda: _runs_scene(screens)), "runs")
+
+
+def _runs_scene(screens: Sequence[BudgetScreen]) -> Scene:
+    """Return the runs' curves, and a kappa-error diagram for each run whose trees vote."""
+    names = summary.run_names(screens)
+    voting = [
+        pruning_screen(each.view.replaced(group=None), each.dataset)
+        if can_prune(each.view.experiment, each.dataset)
+        else None
+        for each in screens
+    ]
+    return Scene([pinned_curves_panel(screens, names), *full_model_diagrams(voting, names)])
 
 
 def _changed_rows(screen: BudgetScreen) -> None:

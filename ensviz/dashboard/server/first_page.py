@@ -36,9 +36,10 @@ def open_stored() -> DiskCache:
 
 
 def fill(stored: DiskCache) -> None:
-    """Put the default page's results in the server's cache, and note them for `stored.save`."""
+    """Read or compute the default page's results, through `stored`, so that it can save them."""
     Screen.run(View(), runner=partial(run, cache=stored), recommends=True)
-    # Now that its slow parts are there too, no page need be drawn without them first.
+    # The slow parts are now cached. Running them tells the scheduler so, and then the first
+    # visitor's page is drawn once, with all of them.
     slow = SlowParts(server.scheduler)
     Screen.run(View(), runner=ServerRunner(server, slow), recommends=True)
     while slow.pending:
