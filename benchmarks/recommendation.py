@@ -52,7 +52,7 @@ def main():
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
     parser.add_argument("--all", action="store_true", help="Include the largest sets.")
     args = parser.parse_args()
-    # The constants were chosen on every other set by name, with the seed 0.
+    # The constants were chosen on every other set by name, with the seeds 0 and 2.
     halves = {name: ("tuning", "held back")[i % 2] for i, name in enumerate(sorted(catalogue()))}
     names = [name for name in halves if args.all or shared_dataset(name).X.size <= MOST_CELLS]
     halves |= {"concrete": "tuning", "airfoil": "held back"}

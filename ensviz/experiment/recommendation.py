@@ -26,7 +26,7 @@ DRAWS = 20  # labels for each row, which together stand for its probabilities
 MOST_ROWS = 1500
 # The weight of the measured loss, and the safety factor, by the rows that prune. With the training
 # rows there is only one rehearsal, so its labels say too little.
-_CAUTION = {"held-out": (0.3, 2.0), "training": (0.0, 4.0)}
+_CAUTION = {"held-out": (0.3, 2.0), "training": (0.0, 7.0)}
 
 
 @dataclass(frozen=True, eq=False)
