@@ -1,6 +1,6 @@
 """Draw the Downloads tab. A file is built when its button is clicked, and the charts stay."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -28,31 +28,55 @@ from ensviz.tables import Dataset
 from ensviz.tables.schema.own_rows import own_rows
 
 _Finder = Callable[[], Download]
+_FinderByLabel = Callable[[str], Download]
 
 
 def show(screen: Screen) -> None:
-    """Draw a column of buttons for each group of files."""
+    """Draw a column of buttons for each group. For shipping, fold away all but the models."""
     offered = files(screen, state.origin())
     find = partial(_find, _rebuilder(screen), state.origin())
+    models = [file for file in offered if isinstance(file, ModelDownload)]
+    if screen.view.mode != "ship" or not models:
+        _groups(screen, offered, find)
+        return
+    _model_group(screen, models, find)
+    if (more := st.expander("More files", key="more-files", on_change="rerun")).open:
+        with more:
+            _groups(screen, [file for file in offered if file not in models], find)
+
+
+def _model_group(screen: Screen, offered: Sequence[Download], find: _FinderByLabel) -> None:
+    """Say which model the files hold and how to pass it rows, and draw their buttons."""
+    assert screen.focus is not None
+    st.markdown(for_markdown(about_model(screen, screen.focus)))
+    shown = how_to_read(screen.dataset)
+    for file in offered:
+        _button(file, find, shown)
+    if reason := why_not_offered(screen):
+        st.caption(for_markdown(reason))
+
+
+def _button(file: Download, find: _FinderByLabel, shown: tuple[str, ...] = ()) -> None:
+    """Draw a file's button and, for a model, any cautions that have not been `shown`."""
+    found = partial(find, file.label)
+    button = Download(file.name, file.about, partial(_build, found), file.label)
+    if isinstance(file, ModelDownload):
+        _model_button(button, tuple(each for each in file.cautions() if each not in shown), found)
+    else:
+        download_button(button)
+
+
+def _groups(screen: Screen, offered: Sequence[Download], find: _FinderByLabel) -> None:
     groups = sorted(dict.fromkeys(file.group for file in offered), key=lambda g: g != MODEL_GROUP)
-    shown: tuple[str, ...] = ()
     for group, column in zip(groups, st.columns(3, gap="large"), strict=False):
+        own = [file for file in offered if file.group == group]
         with column:
             st.markdown(f"**{group}**")
-            if group == MODEL_GROUP and screen.focus is not None:
-                st.markdown(for_markdown(about_model(screen, screen.focus)))
-                shown = how_to_read(screen.dataset)
-            for file in offered:
-                if file.group == group:
-                    build = partial(_build, partial(find, file.label))
-                    button = Download(file.name, file.about, build, file.label)
-                    if isinstance(file, ModelDownload):
-                        cautions = tuple(each for each in file.cautions() if each not in shown)
-                        _model_button(button, cautions, partial(find, file.label))
-                    else:
-                        download_button(button)
-            if group == MODEL_GROUP and (reason := why_not_offered(screen)):
-                st.caption(for_markdown(reason))
+            if any(isinstance(file, ModelDownload) for file in own):
+                _model_group(screen, own, find)
+            else:
+                for file in own:
+                    _button(file, find)
     st.caption(
         "For a figure, use SVG or PNG at the top right of its chart. It is saved as you see it, "
         "on a white background."

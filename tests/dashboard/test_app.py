@@ -36,6 +36,17 @@ def test_every_tab_stands_when_no_method_can_apply(tab):
     assert "exact" in page.warning[0].value
 
 
+def test_shipping_whole_trees_offers_the_models_first_and_every_other_file_on_request():
+    def labels(page):
+        return {each.proto.label for each in page.get("download_button")}
+
+    paper = labels(opened("Downloads", methods="eigcons", fair="0"))
+    page = opened("Downloads", mode="ship", methods="eigcons")
+    assert labels(page) == {each for each in paper if each.startswith("Model")} != set()
+    page.session_state["details"], page.session_state["more-files"] = "Downloads", True
+    assert labels(page.run()) == paper
+
+
 def test_clearing_the_methods_leaves_an_empty_list_to_pick_from():
     page = opened()
     page.multiselect("setting-methods").set_value([]).run()
