@@ -39,7 +39,8 @@ _OPTIONS: dict[str, Any] = {
 def inner(function: F) -> F:
     """Compile a function that only kernels call.
 
-    Keep it in the same folder as those kernels, or their cache will not notice when it changes.
+    Keep it in the same folder as those kernels, or in a file from which their module imports a
+    function. Otherwise their cache will not notice when it changes.
     """
     # Unlike `njit`, this does not compile again for each constant that is passed to it.
     register: Any = register_jitable
@@ -68,14 +69,20 @@ def kernel(what: str, allocates: bool = True) -> Callable[[F], F]:
     return decorate
 
 
+def _sources(function: Callable[..., Any]) -> list[Path]:
+    """Return the files in a function's folder, and those of ensviz's functions that it imports."""
+    imported = filter(inspect.isfunction, function.__globals__.values())
+    files = {Path(inspect.getfile(f)) for f in imported if f.__module__.startswith("ensviz.")}
+    return sorted(files.union(Path(inspect.getfile(function)).parent.glob("*.py")))
+
+
 class _Kernel:
     """A numba function that is compiled, or loaded from the cache, when it is first called."""
 
     def __init__(self, function: Callable[..., Any], what: str, allocates: bool) -> None:
         # numba's cache watches only the kernel's own file, and would miss a change to a function
-        # that it calls. So the name under which it is cached includes a digest of its whole folder.
-        sources = sorted(Path(inspect.getfile(function)).parent.glob("*.py"))
-        digest = hashlib.sha256(b"".join(each.read_bytes() for each in sources))
+        # that it calls. So the name under which it is cached includes a digest of more files.
+        digest = hashlib.sha256(b"".join(each.read_bytes() for each in _sources(function)))
         function.__qualname__ += f"_{digest.hexdigest()[:12]}"
         options: dict[str, Any] = {"nogil": True, "_nrt": allocates}
         self.run: Any = numba.njit(**_OPTIONS, **options)(function)

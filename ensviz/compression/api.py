@@ -14,11 +14,11 @@ from ensviz._utils.arrays import Floats, Ints
 from ensviz._utils.errors import InputError
 from ensviz.compression.compressor import Compressor
 from ensviz.compression.rows import read_labels
-from ensviz.compression.user_rows import read_rows
+from ensviz.compression.user_rows import read_rows, training_bags
 from ensviz.formats.user_model import UserModel
 from ensviz.formats.verification import one_line
 from ensviz.model import TreeEnsemble
-from ensviz.model.prediction import find_leaves, predict_values
+from ensviz.model.prediction import predict_values
 from ensviz.model.sizes import count_for
 
 Size = int | float | Literal["auto"]
@@ -52,7 +52,8 @@ def compress(
         Rows like those to be predicted, as `model.predict` takes them. The training rows will do.
     y : array of shape (rows,), optional
         Their labels. New trees use them only if rows held out show that they help. Where a
-        forest's own trees are kept, they only adjust how confident the result is.
+        forest's own trees are kept, they only adjust how confident the result is. With a budget, a
+        forest's training rows and labels in their original order give the best result.
     size : int, float or "auto", optional
         How many trees to keep, or what share. "auto" keeps the fewest whose probabilities stay
         within a mean squared distance of 0.005 of the whole's, for each class, on rows that the
@@ -184,20 +185,12 @@ def _out_of_bag(user_model: UserModel, matrix: Any, labels: Ints) -> tuple[Float
 
     That is possible only for a bagged forest's own training rows, in their order.
     """
-    bags, trees = (
-        getattr(user_model.estimator, "estimators_samples_", None),
-        user_model.ensemble.trees,
-    )
-    if bags is None or max(bag.max() for bag in bags) >= len(labels):
+    if (bags := training_bags(user_model, matrix)) is None:
         return None
-    # Only the training rows, in their order, fill a tree's leaves just as they were filled.
-    first = trees[0]
-    filled = np.bincount(find_leaves(first, matrix[np.unique(bags[0])]), minlength=first.n_nodes)
-    if (filled != first.rows)[first.is_leaf].any():
-        return None
+    whole = user_model.ensemble
     rows = np.arange(0, len(labels), -(-len(labels) // _OUT_OF_BAG_ROWS))
-    sample, sums = matrix[rows], np.zeros((len(rows), first.value.shape[1]))
-    for tree, bag in zip(trees, bags, strict=True):
+    sample, sums = matrix[rows], np.zeros((len(rows), whole.n_outputs))
+    for tree, bag in zip(whole.trees, bags, strict=True):
         unseen = np.bincount(bag, minlength=len(labels))[rows] == 0
         sums += predict_values(tree, sample) * unseen[:, None]
     judged = sums.any(axis=1)

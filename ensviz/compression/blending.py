@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ensviz._utils.arrays import Floats, Ints, row_blocks
+from ensviz._utils.arrays import Bools, Floats, Ints, row_blocks
 from ensviz._utils.progress import checkpoint
 from ensviz.compression.rows import Rows
 from ensviz.compression.teacher import Teacher
@@ -68,6 +68,11 @@ class Blender:
     def copies_of(self, distinct: Ints) -> Ints:
         """Return the numbers in `Rows` of these distinct rows and all their copies."""
         return np.sort(self._drawn[np.isin(self._copy_of, distinct)])
+
+    def absent_from(self, numbers: Ints) -> Bools:
+        """Tell, for each distinct row, whether none of its copies has one of these `numbers`."""
+        is_listed = np.bincount(numbers, minlength=self._rows.matrix.shape[0]) > 0
+        return np.asarray(np.bincount(self._copy_of, is_listed[self._drawn]) == 0)
 
     def mean_labels(self, labels: Floats) -> Floats:
         """Return each distinct row's mean over its copies, from (all rows, outputs) `labels`."""

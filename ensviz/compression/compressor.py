@@ -115,7 +115,7 @@ class Compressor:
             return small, self.other_sizes(small) if with_curve else []
         if model.monotonic is not None:
             raise _monotonic_error()
-        distiller = self._distiller(n_leaves)
+        distiller = self._distiller(n_leaves, self._bags())
         return distiller.to_budget(budget, measure, unit, with_curve)
 
     def along_budgets(
@@ -132,7 +132,8 @@ class Compressor:
                 found[budget] = small
         rest = sorted(leaves.keys() - found.keys(), reverse=True)
         if rest and self.model.monotonic is None:
-            found.update(self._distiller(leaves[rest[0]]).along_budgets(rest, measure))
+            distiller = self._distiller(leaves[rest[0]], self._bags())
+            found.update(distiller.along_budgets(rest, measure))
         return dict(sorted(found.items()))
 
     def _whole_trees_within(
@@ -180,12 +181,16 @@ class Compressor:
             )
         return refitter
 
-    def _distiller(self, n_leaves: float) -> "Distiller":
+    def _bags(self) -> list[Ints] | None:
+        find = self._rows.find_bags
+        return None if find is None or self._labels is None else find()
+
+    def _distiller(self, n_leaves: float, bags: list[Ints] | None = None) -> "Distiller":
         from ensviz.compression.budget.distiller import Distiller
 
         rows = self._rows, self._among, self.distrusts_rows
         distiller = Distiller(
-            self._teacher, *rows, self._labels, self._seed, n_leaves, self._thorough
+            self._teacher, *rows, self._labels, self._seed, n_leaves, self._thorough, bags
         )
         if distiller.absent_classes and not self.distrusts_rows:
             self.notes.append(

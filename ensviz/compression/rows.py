@@ -22,6 +22,9 @@ class Rows:
     # matrix and, if the model is calibrated, its probabilities. None if columns are features.
     assemble: Callable[[Ints], tuple[Any, Any]] | None = None
     is_calibrated: bool = False  # if so, the trees alone do not give the model's probabilities
+    # This finds the rows that each tree was grown on, or None if that is not known. It is itself
+    # None where the model's predictions must not be tuned.
+    find_bags: Callable[[], list[Ints] | None] | None = None
 
 
 def read_labels(y: Any, classes: Labels | None, n_rows: int) -> Floats | None:

@@ -1,6 +1,7 @@
 """Read a caller's table as `Rows`, so that cells are blended before a Pipeline encodes them."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ensviz._utils.errors import InputError
 from ensviz.compression.rows import Rows
 from ensviz.formats.user_model import UserModel
 from ensviz.formats.verification import READ_ROWS, one_line, sample_rows
+from ensviz.formats.wrappers import deciding_classifier
+from ensviz.model.prediction import find_leaves
 from ensviz.tables.schema.inputs import as_table, find_columns, is_file
 
 
@@ -33,8 +36,11 @@ def read_rows(user_model: UserModel, X: Any) -> Rows:
     is_calibrated = user_model.is_calibrated
     if is_calibrated and len(shape) < 2:
         raise InputError("A calibrated model can be compressed only with a dense table of rows.")
+    # A calibrator or a threshold was chosen for the probabilities as they are.
+    is_tunable = not is_calibrated and deciding_classifier(user_model.wrappers) is None
+    find_bags = partial(training_bags, user_model, matrix) if is_tunable else None
     if not (is_calibrated or (user_model.steps and shape[1:] > (1,))):
-        return Rows(matrix, indicator_groups(matrix), table)
+        return Rows(matrix, indicator_groups(matrix), table, find_bags=find_bags)
 
     def assemble(donors: Ints) -> tuple[Any, Any]:
         blended = _assembled(table, donors)
@@ -46,7 +52,18 @@ def read_rows(user_model: UserModel, X: Any) -> Rows:
                 f"The model cannot predict rows that mix these rows' cells: {one_line(error)}."
             ) from error
 
-    return Rows(matrix, indicator_groups(table), table, assemble, is_calibrated)
+    return Rows(matrix, indicator_groups(table), table, assemble, is_calibrated, find_bags)
+
+
+def training_bags(user_model: UserModel, matrix: Any) -> list[Ints] | None:
+    """Return the rows that each tree was grown on, if these are a forest's own, in their order."""
+    bags: list[Ints] | None = getattr(user_model.estimator, "estimators_samples_", None)
+    if bags is None or max(bag.max() for bag in bags) >= matrix.shape[0]:
+        return None
+    # Only the training rows, in their order, fill a tree's leaves just as they were filled.
+    first = user_model.ensemble.trees[0]
+    filled = np.bincount(find_leaves(first, matrix[np.unique(bags[0])]), minlength=first.n_nodes)
+    return None if (filled != first.rows)[first.is_leaf].any() else bags
 
 
 def _table(user_model: UserModel, X: Any) -> Any:

@@ -1,12 +1,16 @@
 import importlib
 import sys
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
-from ensviz._utils.compiled import inner, kernel
+from ensviz._utils.compiled import _sources, inner, kernel
 from ensviz._utils.progress import listening
+from ensviz.compression import descent
+from ensviz.compression.budget import move_kernel
+from ensviz.compression.refit import kernels as refit_kernels
 
 KERNEL = """
 from ensviz._utils.compiled import kernel
@@ -112,3 +116,8 @@ def test_kernels_that_do_and_do_not_allocate_can_share_a_function():
         return last(np.array([2 * each for each in values]))
 
     assert (look(np.arange(4.0)), doubled(np.arange(4.0))) == (3, 6)
+
+
+def test_the_cache_watches_a_loop_that_is_shared_between_folders():
+    for caller in (move_kernel.move_splits, refit_kernels.descend):
+        assert Path(descent.__file__) in _sources(caller.__wrapped__)

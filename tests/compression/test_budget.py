@@ -65,7 +65,7 @@ def test_a_budget_is_kept_and_used_and_buys_a_close_model(name):
 def test_a_forests_leaves_stay_probabilities(name):
     for tree in compress(fitted(name), X, max_leaves=60, random_state=0):
         assert tree.tree_.value.min() > 0
-        assert_allclose(tree.tree_.value.sum(axis=2), 1)
+        assert_allclose(tree.tree_.value.sum(axis=2), 1, rtol=1e-12)
 
 
 @pytest.mark.parametrize("name", ["forest", "boosted", "regression forest"])

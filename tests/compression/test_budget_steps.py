@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from ensviz.compression.budget import teacher_scores
 from ensviz.compression.budget.binning import BinnedRows
 from ensviz.compression.budget.elimination import eliminate
+from ensviz.compression.budget.mixture import MixtureStudent
 from ensviz.compression.budget.objectives import objective_for
 from ensviz.compression.budget.sizing import SizeModel
 from ensviz.compression.budget.student import RIDGE, Student
@@ -38,7 +39,8 @@ def blank_student(kind, seed=0):
     assert_allclose(target, user_model.predict(X).values, atol=1e-9)
     objective = objective_for(teacher.model)(target, np.ones(len(X)))
     rows = BinnedRows.of(teacher, teacher.narrow(matrix))
-    return Student(teacher, rows, objective, np.random.default_rng(seed)), matrix
+    student = MixtureStudent if kind == "forest" else Student
+    return student(teacher, rows, objective, np.random.default_rng(seed)), matrix
 
 
 @pytest.mark.parametrize("kind", KINDS)

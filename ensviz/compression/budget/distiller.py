@@ -12,12 +12,13 @@ from ensviz._utils.errors import InputError
 from ensviz._utils.progress import stage
 from ensviz._utils.threads import map_in_threads
 from ensviz.compression.blending import Blender
-from ensviz.compression.budget import teacher_scores
 from ensviz.compression.budget.binning import BinnedRows
+from ensviz.compression.budget.mixture import MixtureStudent
 from ensviz.compression.budget.objectives import objective_for
 from ensviz.compression.budget.search import BudgetSearch
 from ensviz.compression.budget.sizing import Measure
 from ensviz.compression.budget.student import Student
+from ensviz.compression.budget.tuning import Tuning, tune
 from ensviz.compression.imagined_rows import imagine_rows
 from ensviz.compression.rows import Rows
 from ensviz.compression.teacher import Teacher
@@ -33,14 +34,15 @@ class _Effort:
     least_multiclass_rows: int  # each pair of classes has a boundary that needs rows near it
     most_rows: int
     most_trees: int  # each visit to a tree has a fixed cost, which few rows do not outweigh
+    tuning_rows: int  # the most real rows on which a forest is tuned
 
     def count_rows(self, n_leaves: float, n_outputs: int) -> int:
         least = self.least_multiclass_rows if n_outputs > 2 else self.least_rows
         return int(np.clip(self.rows_per_leaf * n_leaves, least, self.most_rows))
 
 
-_QUICK = _Effort(10, 3000, 3000, 20_000, 32)
-_THOROUGH = _Effort(100, 40_000, 100_000, 250_000, 160)
+_QUICK = _Effort(10, 3000, 3000, 20_000, 32, 1500)
+_THOROUGH = _Effort(100, 40_000, 100_000, 250_000, 160, 10_000)
 _ABSENT = 0.05  # the rows lack a class if the teacher gives none of them this probability
 _MOST_REAL_ROWS = 100_000
 # Labels are tried with these shares of the total weight, and judged on rows that they leave out.
@@ -58,7 +60,8 @@ class Distiller:
 
     Only the rows `among` are used, if it is given. If `distrusts_rows`, rows are drawn from the
     teacher's own trees in their place, and some are added if the rows lack a class.
-    `labels` has the shape of the teacher's predictions.
+    `labels` has the shape of the teacher's predictions. With those and the forest's `bags`, its
+    predictions are tuned before they are copied.
     """
 
     def __init__(
@@ -71,14 +74,21 @@ class Distiller:
         seed: int,
         n_leaves: float,
         thorough: bool = True,
+        bags: Sequence[Ints] | None = None,
     ) -> None:
-        self._teacher = teacher
+        self._teacher, self._tuning = teacher, Tuning()
         rng = np.random.default_rng(seed)
         self._effort = _THOROUGH if thorough else _QUICK
         count = self._effort.count_rows(n_leaves, teacher.model.n_outputs)
         among = rng.permutation(rows.matrix.shape[0] if among is None else among)[:_MOST_REAL_ROWS]
         with stage("Asking the model about synthetic rows", 0, 2):
             blender = Blender(teacher, rows, self._predict, rng, among)
+            self._labels = None if labels is None else blender.mean_labels(labels)
+            if bags is not None and self._labels is not None:
+                first = slice(self._effort.tuning_rows)  # the real rows are in random order
+                unseen = (blender.absent_from(bag)[first] for bag in bags)
+                judged = blender.real[first], self._labels[first]
+                self._tuning = tune(teacher.narrow_model, *judged, unseen)
             if distrusts_rows:
                 X = imagine_rows(teacher, min(count, blender.room), rng)
                 target, weight, self._real = self._predict(X), np.ones(len(X)), among[:0]
@@ -93,9 +103,9 @@ class Distiller:
             imagined = imagine_rows(teacher, len(X) // 4, rng)
             X, target = np.vstack([X, imagined]), np.vstack([target, self._predict(imagined)])
             weight = np.append(weight, np.ones(len(imagined)))
-        self._labels = None if labels is None else blender.mean_labels(labels)
         objective = objective_for(teacher.model)(target, weight)
-        self._blank = Student(teacher, BinnedRows.of(teacher, X), objective, rng)
+        kind = MixtureStudent if objective.width > 1 else Student
+        self._blank = kind(teacher, BinnedRows.of(teacher, X), objective, rng)
 
     def to_budget(
         self, budget: int, measure: Measure, unit: str, with_curve: bool = False
@@ -137,9 +147,10 @@ class Distiller:
             with stage("Shrinking new trees to each budget", done, len(possible)):
                 # A student that cannot drop trees soon has too many for its budget.
                 if student is None or (student.fixed_trees and room < started_at / _RESTART_RATIO):
-                    refit = partial(search.shrink, budget=budget, passes=1)
-                    student = self._with_labels(search.next_on_curve(None, budget), refit)
-                    started_at = room
+                    student, started_at = search.next_on_curve(None, budget), room
+                    if self._tuning == Tuning():  # or the labels have had their main effect
+                        refit = partial(search.shrink, budget=budget, passes=1)
+                        student = self._with_labels(student, refit)
                 else:
                     student = search.shrink(student, budget, passes=1)
                 student = search.within(student, budget)
@@ -161,7 +172,7 @@ class Distiller:
         return self._with_labels(reworked(student), reworked).to_ensemble()
 
     def _predict(self, X: Floats) -> Floats:
-        return teacher_scores.predict(self._teacher.narrow_model, X)
+        return self._tuning.predict(self._teacher.narrow_model, X)
 
     def _with_labels(self, student: Student, refit: Callable[[Student], Student]) -> Student:
         """Refit with the labels counting too, and keep that if rows held out clearly favour it."""

@@ -122,14 +122,9 @@ class _SeparateGroup(_Group):
         self, student: Student, output: int, trees: list[BinnedTree], residuals: Residuals
     ) -> None:
         super().__init__(output, trees)
-        parts = []
-        for tree in trees:
-            sums = student.leaf_sums(tree, residuals)
-            sums[:, :-1] += sums[:, -1:] * tree.value
-            parts.append(tree.totals(sums))
-        sums = np.concatenate(parts)
+        sums = np.concatenate([tree.totals(student.target_sums(tree, residuals)) for tree in trees])
         best = student.best_values(sums)
-        merit = (best * (2 * sums[:, :-1] - sums[:, -1:] * best)).sum(axis=1)
+        merit = student.merits(sums, best)
         self._costs = merit[self.first] + merit[self.first + self.is_split] - merit
         present = np.concatenate([tree.value for tree in trees])
         self._values = np.where(self.is_split[:, None], best, present)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ensviz._utils.compiled import inner, kernel
+from ensviz.compression.budget.entropy_kernel import entropy_gain, propose_by_entropy
 from ensviz.compression.budget.kernels import (
     SEARCH_NAME,
     clear_histogram,
     divide_span,
+    order_bins,
     partition_rows,
     sample_start,
 )
@@ -26,6 +28,7 @@ def split_leaves(
 
     The tree's arrays have room beyond its `n_nodes`, and the new count is returned. `depths` holds
     how many more levels each node may have below it. `bounds` is (ridge, lowest value, highest).
+    A target of one column is fitted by least squares, and one of several classes by entropy.
     """
     columns = rows[1]
     child, feature, goes_right, _ = tree
@@ -37,11 +40,15 @@ def split_leaves(
             gains[node] = 0.0
             if child[node] == 0 and depths[node] > 0 and len(own) > 1:
                 judged = own[sample_start(len(own), sample, draw) :][:sample]
-                _propose_split(
-                    rows, tree, fit, node, features, judged, bounds, histogram, vectors, scratch[1]
-                )
-                column = columns[feature[node]]
-                gains[node] = _gain_of_split(column, goes_right[node], fit, own, bounds)
+                task = rows, tree, fit, node, features, judged, histogram, scratch[1]
+                if fit[0].shape[1] == 1:
+                    _propose_split(task, bounds)
+                    column = columns[feature[node]]
+                    gains[node] = _gain_of_split(column, goes_right[node], fit, own, bounds)
+                else:
+                    propose_by_entropy(task, vectors)
+                    column = columns[feature[node]]
+                    gains[node] = entropy_gain(column, goes_right[node], fit, own, vectors)
         judged_nodes, best = n_nodes, 0
         for node in range(n_nodes):
             best = node if gains[node] > gains[best] else best
@@ -63,67 +70,6 @@ def _merit(total: float, weight: float, ridge: float, low: float, high: float) -
     """Return how much a leaf's best value, within its bounds, lowers the loss against zero."""
     value = min(max(total / (weight + ridge), low), high)
     return value * (total + total - value * (weight + ridge))
-
-
-@inner
-def _main_axis(target: Any, weight: Any, judged: Any, vectors: Any) -> None:
-    """Find the rows' mean target and the direction in which they differ most, by power iteration.
-
-    One number for each row keeps the search for a split as quick for many classes as for two.
-    """
-    mean, axis, width = vectors[0], vectors[1], target.shape[1]
-    total = 1e-30
-    for c in range(width):
-        mean[c], axis[c] = 0.0, 1.0
-    if width == 1:
-        return
-    for i in judged:
-        total += weight[i]
-        for c in range(width):
-            mean[c] += weight[i] * target[i, c]
-    for c in range(width):
-        mean[c] /= total
-        axis[c] = mean[c] * (1 + 0.3 * c / width) + 1e-3 * c
-    for _ in range(3):
-        _improve_axis(target, weight, judged[:500], vectors)
-
-
-@inner
-def _score(target: Any, i: Any, vectors: Any) -> float:
-    """Return how far the target of row i lies from the mean, along the axis."""
-    score = 0.0
-    for c in range(target.shape[1]):
-        score += (target[i, c] - vectors[0, c]) * vectors[1, c]
-    return score
-
-
-@inner
-def _improve_axis(target: Any, weight: Any, judged: Any, vectors: Any) -> None:
-    mean, axis, better, width = vectors[0], vectors[1], vectors[2], target.shape[1]
-    for c in range(width):
-        better[c] = 0.0
-    for i in judged:
-        score = _score(target, i, vectors) * weight[i]
-        for c in range(width):
-            better[c] += (target[i, c] - mean[c]) * score
-    total = 1e-60
-    for c in range(width):
-        total += better[c] * better[c]
-    for c in range(width):
-        axis[c] = better[c] / np.sqrt(total)
-
-
-@inner
-def _order_bins(sums: Any, count: int, is_categorical: bool, ridge: float, ranks: Any) -> None:
-    """List the bins so that the best split is a prefix. Categories go by their mean target."""
-    for b in range(count):
-        at = b
-        if is_categorical:
-            mean = sums[b, 0] / (sums[b, 1] + ridge)
-            while at and sums[ranks[at - 1], 0] / (sums[ranks[at - 1], 1] + ridge) > mean:
-                ranks[at] = ranks[at - 1]
-                at -= 1
-        ranks[at] = b
 
 
 @inner
@@ -152,19 +98,16 @@ def _scan(sums: Any, missing: int, ranks: Any, bounds: Any) -> tuple[float, int,
 
 
 @inner
-def _propose_split(
-    rows: Any, tree: Any, fit: Any, node: Any, features: Any, judged: Any, bounds: Any,
-    histogram: Any, vectors: Any, ranks: Any,
-) -> None:  # fmt: skip
+def _propose_split(task: Any, bounds: Any) -> None:
     """Store in a leaf's `feature` and `goes_right` the best split of the sample `judged`."""
+    rows, tree, fit, node, features, judged, histogram, ranks = task
     bins, _, n_bins, is_categorical = rows
     target, weight = fit[0], fit[1]
-    _main_axis(target, weight, judged, vectors)
     clear_histogram(histogram, features, n_bins)
     for p in range(len(judged)):
         i = judged[p]
         w = weight[i]
-        weighted = np.float32(_score(target, i, vectors) * w)
+        weighted = target[i, 0] * w
         for j in range(len(features)):
             b = bins[i, features[j]]
             histogram[j, b, 0] += weighted
@@ -173,12 +116,12 @@ def _propose_split(
     best, chosen, cut, missing_left = -np.inf, 0, 0, 0
     for j in range(len(features)):
         f = features[j]
-        _order_bins(histogram[j], n_bins[f], is_categorical[f], bounds[0], ranks)
+        order_bins(histogram[j], 0, n_bins[f], is_categorical[f], bounds[0], ranks)
         merit, index, with_missing = _scan(histogram[j], n_bins[f], ranks, bounds)
         if merit > best:
             best, chosen, cut, missing_left = merit, j, index, with_missing
     f = tree[1][node] = features[chosen]
-    _order_bins(histogram[chosen], n_bins[f], is_categorical[f], bounds[0], ranks)
+    order_bins(histogram[chosen], 0, n_bins[f], is_categorical[f], bounds[0], ranks)
     for index in range(n_bins[f]):
         tree[2][node, ranks[index]] = index > cut
     tree[2][node, n_bins[f]] = 1 - missing_left
@@ -189,19 +132,16 @@ def _gain_of_split(column: Any, goes_right: Any, fit: Any, own: Any, bounds: Any
     """Return how much a split lowers the loss on all of a leaf's rows."""
     target, weight = fit[0], fit[1]
     ridge, low, high = bounds
-    gain = 0.0
-    for c in range(target.shape[1]):
-        total = all_weight = right = right_weight = 0.0
-        for p in range(len(own)):
-            i = own[p]
-            w, side = weight[i], np.float32(goes_right[column[i]])
-            total += w * target[i, c]
-            all_weight += w
-            right += side * w * target[i, c]
-            right_weight += side * w
-        if right_weight == 0 or right_weight == all_weight:
-            return 0.0
-        gain += _merit(total - right, all_weight - right_weight, ridge, low, high)
-        gain += _merit(right, right_weight, ridge, low, high)
-        gain -= _merit(total, all_weight, ridge, low, high)
-    return gain
+    total = all_weight = right = right_weight = 0.0
+    for p in range(len(own)):
+        i = own[p]
+        w, side = weight[i], np.float32(goes_right[column[i]])
+        total += w * target[i, 0]
+        all_weight += w
+        right += side * w * target[i, 0]
+        right_weight += side * w
+    if right_weight == 0 or right_weight == all_weight:
+        return 0.0
+    gain = _merit(total - right, all_weight - right_weight, ridge, low, high)
+    gain += _merit(right, right_weight, ridge, low, high)
+    return gain - _merit(total, all_weight, ridge, low, high)

@@ -10,8 +10,8 @@ value has the bin n_bins[f].
 at a leaf. goes_right[node, bin] is 0 or 1, which serves thresholds and category sets alike.
 
 `fit` is (target, weight, leaves, order, spans). The tree should come close to the (rows, outputs)
-`target` by weighted least squares. `leaves` holds each row's leaf. The rows of a node are
-order[start:stop], where (start, stop) is its entry in `spans`.
+`target` by weighted least squares or, with several outputs, as `mixture` explains. `leaves` holds
+each row's leaf. The rows of a node are order[start:stop], where (start, stop) is its `spans` entry.
 
 Indices are unsigned, which spares a test for negative ones at every step.
 """
@@ -62,11 +62,34 @@ def clear_histogram(histogram: Any, features: Any, n_bins: Any) -> None:
             histogram[j, b, 0] = histogram[j, b, 1] = 0
 
 
+@inner
+def order_bins(
+    sums: Any, column: int, count: int, is_categorical: bool, ridge: float, ranks: Any
+) -> None:
+    """List the bins so that a split is a prefix. The last column of `sums` holds their weights.
+
+    Categories go by their mean in `column`.
+    """
+    last = sums.shape[1] - 1
+    for b in range(count):
+        at = b
+        if is_categorical:
+            mean = sums[b, column] / (sums[b, last] + ridge)
+            while at and sums[ranks[at - 1], column] / (sums[ranks[at - 1], last] + ridge) > mean:
+                ranks[at] = ranks[at - 1]
+                at -= 1
+        ranks[at] = b
+
+
 @kernel(SEARCH_NAME, allocates=False)
 def add_values(into: Any, value: Any, leaves: Any) -> None:
     """Add each row's leaf value to its row of `into`."""
-    for c in range(into.shape[1]):
+    if into.shape[1] == 1:  # an inner loop of one step would be slow
         for i in range(len(leaves)):
+            into[i, 0] += value[leaves[i], 0]
+        return
+    for i in range(len(leaves)):
+        for c in range(into.shape[1]):
             into[i, c] += value[leaves[i], c]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ensviz._utils.compiled import inner, kernel
+from ensviz.compression.budget.entropy_kernel import log_gain
 from ensviz.compression.budget.kernels import (
     SEARCH_NAME,
     clear_histogram,
@@ -15,6 +16,7 @@ from ensviz.compression.budget.kernels import (
     partition_rows,
     sample_start,
 )
+from ensviz.compression.descent import descent_by
 
 _index = np.uint64
 
@@ -28,7 +30,7 @@ def move_splits(
 
     A split is proposed from a sample of the node's rows, and kept only if it is better on all of
     them. Leaving a child with no rows earns its `worth`, since its leaves are then freed. This
-    also fills `order` and `spans`.
+    also fills `order` and `spans`. `fit` ends with one more item, the objective's `probabilities`.
     """
     child, feature, goes_right, _ = tree
     order, spans = fit[3], fit[4]
@@ -57,35 +59,21 @@ def move_splits(
 
 
 @inner
-def _descend(bins: Any, tree: Any, rows: Any, nodes: Any, walking: Any) -> None:
-    """Move each nodes[p] down to the leaf that the row rows[p] reaches from there.
+def _side_of_bin(tree: Any, node: Any, number: Any) -> Any:
+    return tree[2][node, number]
 
-    All rows take a step before any takes the next, so that the processor has no branch to guess.
-    """
-    child, feature, goes_right, _ = tree
-    count = _index(0)
-    for p in range(len(rows)):
-        walking[count] = p
-        count += _index(child[nodes[p]] != 0)
-    while count:
-        before, count = count, _index(0)
-        for index in range(before):
-            p = walking[index]
-            node = nodes[p]
-            node = child[node] + goes_right[node, bins[rows[p], feature[node]]]
-            nodes[p] = node
-            walking[count] = p
-            count += _index(child[node] != 0)
+
+_descend = descent_by(_side_of_bin)
 
 
 @inner
-def _gain(target: Any, weight: Any, value: Any, i: Any, leaf: Any, other: Any) -> Any:
+def _gain(fit: Any, value: Any, i: Any, leaf: Any, other: Any) -> Any:
     """Return how much less the loss of row i is at `leaf` than at `other`."""
-    gain = np.float32(0)
-    for c in range(target.shape[1]):
-        here, there = value[leaf, c], value[other, c]
-        gain += (here - there) * (target[i, c] - here + target[i, c] - there)
-    return gain * weight[i]
+    target, weight = fit[0], fit[1]
+    if target.shape[1] > 1:
+        return log_gain(fit[5], target, value, i, leaf, other) * weight[i]
+    here, there = value[leaf, 0], value[other, 0]
+    return (here - there) * (target[i, 0] - here + target[i, 0] - there) * weight[i]
 
 
 @inner
@@ -99,7 +87,7 @@ def _sum_gains(
     """
     bins, columns, n_bins, _ = rows
     child, feature, goes_right, value = tree
-    target, weight, leaves = fit[0], fit[1], fit[2]
+    leaves = fit[2]
     old, column, others = goes_right[node], columns[feature[node]], scratch[0]
     for p in range(len(judged)):
         others[p] = child[node] + 1 - old[column[judged[p]]]
@@ -109,7 +97,7 @@ def _sum_gains(
     for p in range(len(judged)):
         i = judged[p]
         is_right = np.float32(old[column[i]])
-        gain = _gain(target, weight, value, i, leaves[i], others[p])
+        gain = _gain(fit, value, i, leaves[i], others[p])
         gain -= (is_right + is_right) * gain
         as_it_is += gain - is_right * gain
         all_left += gain
@@ -153,7 +141,7 @@ def _try_proposal(
 ) -> None:  # fmt: skip
     """Give the node the proposed split if, with `bonus`, the rows that change sides gain by it."""
     child, feature, goes_right, value = tree
-    target, weight, leaves = fit[0], fit[1], fit[2]
+    leaves = fit[2]
     old, old_column, new_column = goes_right[node], rows[1][feature[node]], rows[1][new]
     others, moved, n_moved = scratch[0], scratch[2], _index(0)
     for p in range(len(own)):
@@ -163,7 +151,7 @@ def _try_proposal(
         n_moved += _index(side != old[old_column[i]])
     _descend(rows[0], tree, moved[:n_moved], others, scratch[1])
     for p in range(n_moved):
-        bonus += _gain(target, weight, value, moved[p], others[p], leaves[moved[p]])
+        bonus += _gain(fit, value, moved[p], others[p], leaves[moved[p]])
     if bonus > 0:
         feature[node] = new
         for b in range(len(proposal)):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import logit, softmax, xlogy
 
 from ensviz._utils.arrays import Floats
-from ensviz.compression.simplex import onto_simplex
+from ensviz._utils.lazy import cached_property
 from ensviz.model import TreeEnsemble
 from ensviz.model.links import Link, predictions_from_raw, raw_from_predictions
 
@@ -29,6 +29,7 @@ class Objective(ABC):
     link: ClassVar[Link] = "identity"
     is_constrained: ClassVar[bool] = False  # whether leaves must hold probabilities
     n_outputs = width = 1
+    probabilities = np.zeros((0, 0), np.float32)  # the target, if the compiled loops need it
 
     def __init__(self, target: Floats, weight: Floats) -> None:
         """`target` holds (rows, classes) probabilities or (rows, 1) values."""
@@ -53,10 +54,12 @@ class Objective(ABC):
 
     def loss(self, raw: Floats) -> float:
         """Return how far the student's total weighted loss is above the teacher's own."""
-        ours, own = (
-            self.losses(each, self.target) for each in (self.predictions(raw), self.target)
-        )
-        return float((ours - own) @ self.weight)
+        ours = self.losses(self.predictions(raw), self.target)
+        return float((ours - self._own_losses) @ self.weight)
+
+    @cached_property
+    def _own_losses(self) -> Floats:
+        return self.losses(self.target, self.target)
 
 
 class SquaredError(Objective):
@@ -108,15 +111,9 @@ class MulticlassLogLoss(Objective):
 
 
 class ForestProbabilities(Objective):
-    """A forest's mean probabilities. With two classes, only the second one's is fitted."""
+    """A forest's mean probabilities."""
 
     is_constrained = True
-    # Rows on which the student is sure count for more, as under the log loss, but within limits.
-    LEAST_DOUBT = 0.1
-
-    def __init__(self, target: Floats, weight: Floats) -> None:
-        super().__init__(target, weight)
-        self.width = 1 if target.shape[1] == 2 else target.shape[1]
 
     def base_score(self) -> Floats:
         return np.zeros(1)
@@ -125,24 +122,42 @@ class ForestProbabilities(Objective):
         return self.all_classes(raw[0])
 
     def all_classes(self, fitted: Floats) -> Floats:
-        """Return probabilities for every class from (..., width) fitted ones."""
-        return np.hstack([1 - fitted, fitted]) if self.width == 1 else fitted
+        """Return probabilities for every class from (rows, width) fitted ones."""
+        return fitted
 
-    def nearest(self, points: Floats) -> Floats:
-        """Return the (..., width) probabilities that are nearest to `points`."""
-        return points.clip(0, 1) if self.width == 1 else onto_simplex(points)
+
+class TwoClassForest(ForestProbabilities):
+    """Only the second class's probability is fitted, by least squares."""
+
+    # Rows on which the student is sure count for more, as under the log loss, but within limits.
+    LEAST_DOUBT = 0.1
+
+    def all_classes(self, fitted: Floats) -> Floats:
+        return np.hstack([1 - fitted, fitted])
 
     def residuals(self, raw: Floats, output: int) -> tuple[Floats, Floats]:
-        doubt = 1 - (self.predictions(raw) ** 2).sum(axis=1)
+        doubt = 2 * raw[0, :, 0] * (1 - raw[0, :, 0])
         weight = self.weight * self.LEAST_DOUBT / (doubt.clip(min=0) + self.LEAST_DOUBT)
-        residual = self.target[:, -self.width :] - raw[0]
+        residual = self.target[:, -1:] - raw[0]
         return residual.astype(np.float32), weight.astype(np.float32)
+
+
+class ClassMixture(ForestProbabilities):
+    """More than two classes, which `mixture` fits by log loss."""
+
+    def __init__(self, target: Floats, weight: Floats) -> None:
+        super().__init__(target, weight)
+        self.width, self.probabilities = target.shape[1], np.array(target, np.float32, order="C")
+
+    def residuals(self, raw: Floats, output: int) -> tuple[Floats, Floats]:
+        # They are measured from 0, since a small probability would be lost beside the target.
+        return -raw[0].astype(np.float32), self.weight
 
 
 def objective_for(model: TreeEnsemble) -> type[Objective]:
     """Return the objective under which a student has the same form as `model`."""
     if model.is_forest and model.classes is not None:
-        return ForestProbabilities
+        return ClassMixture if len(model.classes) > 2 else TwoClassForest
     linked = (SquaredError, PoissonDeviance, BinaryLogLoss, MulticlassLogLoss)
     return {each.link: each for each in linked}[model.link]
 

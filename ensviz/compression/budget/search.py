@@ -62,8 +62,11 @@ class BudgetSearch:
         if self._is_forest:
             # A mean of probabilities limits what each tree can do, so the best count varies.
             # Each tree must tell all the classes apart, so more classes call for larger trees.
+            # Those are slow to fit, so a curve tries only the middle count.
             per_class = n_leaves / self._blank.objective.width
-            counts = [each * per_class**0.4 for each in _FOREST_TREES]
+            is_hurried = passes < _FINAL_PASSES and self._blank.objective.width > 1
+            multiples = [np.mean(_FOREST_TREES)] if is_hurried else _FOREST_TREES
+            counts = [each * per_class**0.4 for each in multiples]
         elif self._sizes.per_padding:
             per_class = n_leaves / n_outputs / (1 + self._sizes.leaves_per_tree / _TREE_LEAVES)
             counts = [min(_ROUNDS * per_class**0.7, self._most_trees / n_outputs)]

@@ -110,7 +110,7 @@ class Student:
             with self.residuals(output) as residuals:
                 for tree in trees:
                     kernels.add_values(residuals.values, tree.value, tree.leaves)
-                    self._fit_values(tree, residuals)
+                    self._fit_values(tree, self._own_target(tree, residuals), residuals)
 
     def absorb_constant_trees(self) -> None:
         """Move each tree of one leaf into the base score, where the model can have one."""
@@ -125,12 +125,20 @@ class Student:
         kernels.sum_leaves(*residuals, tree.leaves, sums)
         return sums
 
+    def target_sums(self, tree: BinnedTree, residuals: Residuals) -> Floats:
+        """Return the `leaf_sums` of a tree's own target, from `residuals` that count the tree."""
+        sums = self.leaf_sums(tree, residuals)
+        sums[:, :-1] += sums[:, -1:] * tree.value
+        return sums
+
     def best_values(self, sums: Floats) -> Floats:
         """Return the best values for leaves with these `leaf_sums` of their targets."""
-        if not isinstance(self.objective, ForestProbabilities):
-            return np.asarray(sums[:, :-1] / (sums[:, -1:] + RIDGE))
-        n_trees = len(self.trees[0])
-        return self.objective.nearest(n_trees * sums[:, :-1] / (sums[:, -1:] + 1e-9)) / n_trees
+        ridge, low, high = self._bounds()
+        return np.asarray((sums[:, :-1] / (sums[:, -1:] + ridge)).clip(low, high))
+
+    def merits(self, sums: Floats, values: Floats) -> Floats:
+        """Return the loss of leaves with these sums and values, negated, and up to a constant."""
+        return np.asarray((values * (2 * sums[:, :-1] - sums[:, -1:] * values)).sum(axis=1))
 
     def to_ensemble(self) -> TreeEnsemble:
         """Return the student as a model of the teacher's form."""
@@ -146,7 +154,8 @@ class Student:
             per_class = outputs if len(self.trees) > 1 else None
             fields = {"base_score": self.base_score.copy(), "tree_outputs": per_class}
         if isinstance(objective, ForestProbabilities):
-            values = [objective.all_classes(objective.nearest(each)) for each in values]
+            values = [objective.all_classes(each.clip(0, 1)) for each in values]
+            values = [each / each.sum(axis=1, keepdims=True).clip(min=1e-9) for each in values]
             values = [each + _LEAST_DOUBT * (objective.mean - each) for each in values]
         pairs = zip(binned, values, strict=True)
         trees = [self.teacher.widened(tree.to_tree(self.rows, value)) for tree, value in pairs]
@@ -163,38 +172,43 @@ class Student:
         histogram = np.empty((len(features), N_BINS, 2), np.float32)
         scratch = np.empty((3, max(n_rows + 1, N_BINS)), np.uint32)
 
-        fit, worth = (*residuals, tree.leaves, order, spans), tree.totals(np.full(len(tree), price))
-        proposal = np.zeros(N_BINS, np.uint8)
+        fit: Any = (*residuals, tree.leaves, order, spans, self.objective.probabilities)
+        worth, proposal = tree.totals(np.full(len(tree), price)), np.zeros(N_BINS, np.uint8)
         move_kernel.move_splits(
             rows, tree.arrays, fit, features, worth, *sample, histogram, proposal, scratch
         )
         spans = spans[tree.drop_empty_branches(spans[:, 1] - spans[:, 0])]
 
+        target = self._own_target(tree, residuals)
         if (n_splits := min(n_splits, (MAX_NODES - len(tree)) // 2)) > 0:
             n_nodes, room = len(tree), len(tree) + 2 * n_splits
             depths = resized(_MAX_DEPTH - tree.depths(), room)
             tree.resize(room)
-            fit = (*residuals, tree.leaves, order, resized(spans, room))
-            workspace = np.empty(room), histogram, np.empty((3, self.objective.width)), scratch
+            fit = (*target, tree.leaves, order, resized(spans, room))
+            histogram = np.zeros((len(features), N_BINS, self.objective.width + 1), np.float32)
+            workspace = np.empty(room), histogram, np.empty((3, histogram.shape[2])), scratch
             limits = price, self._bounds(), depths
             tree.resize(
                 grow_kernel.split_leaves(
                     rows, tree.arrays, fit, n_nodes, features, *limits, *sample, *workspace
                 )
             )
-        self._fit_values(tree, residuals)
+        self._fit_values(tree, target, residuals)
 
-    def _fit_values(self, tree: BinnedTree, residuals: Residuals) -> None:
-        """Fit the values to `residuals`, which do not count this tree yet, and then take it off."""
-        tree.value = self.best_values(self.leaf_sums(tree, residuals)).astype(np.float32)
+    def _own_target(self, tree: BinnedTree, residuals: Residuals) -> Residuals:
+        """Return what a tree should fit, from `residuals` that do not count it."""
+        return residuals
+
+    def _fit_values(self, tree: BinnedTree, target: Residuals, residuals: Residuals) -> None:
+        """Fit the values to `target`, and take them off `residuals`, which lack this tree."""
+        tree.value = self.best_values(self.leaf_sums(tree, target)).astype(np.float32)
         kernels.add_values(residuals.values, -tree.value, tree.leaves)
 
     def _bounds(self) -> tuple[float, float, float]:
-        """Return the ridge, and the lowest and highest value of a leaf, for judging a split."""
+        """Return the ridge, and the lowest and highest value of a leaf, for least squares."""
         if not self.objective.is_constrained:
             return RIDGE, -np.inf, np.inf
-        is_one_number = self.objective.width == 1
-        return (1e-9, 0.0, 1 / len(self.trees[0])) if is_one_number else (1e-9, -np.inf, np.inf)
+        return 1e-9, 0.0, 1 / len(self.trees[0])
 
     def _draw_features(self) -> Ints:
         importance = self.teacher.importance

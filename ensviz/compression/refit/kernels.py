@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ensviz._utils.compiled import inner, kernel
+from ensviz.compression.descent import descent_by
 
 _WHAT = "the refit"
 _index = np.uint64
@@ -23,26 +24,11 @@ def _side(x: float, threshold: float, missing_right: bool) -> Any:
 
 
 @inner
-def _descend(X: Any, tree: Any, rows: Any, nodes: Any, walking: Any) -> None:
-    """Move nodes[p] down to the leaf that X[rows[p]] reaches from there.
+def _side_of_value(tree: Any, node: Any, x: float) -> Any:
+    return _side(x, tree[2][node], tree[3][node])
 
-    All rows take a step before any takes the next, so that the processor has no branch to guess.
-    """
-    child, feature, threshold, missing_right = tree
-    count = _index(0)
-    for p in range(len(rows)):
-        walking[count] = p
-        count += _index(child[nodes[p]] != 0)
-    while count:
-        before, count = count, _index(0)
-        for index in range(before):
-            p = walking[index]
-            node = nodes[p]
-            x = X[rows[p], feature[node]]
-            node = child[node] + _side(x, threshold[node], missing_right[node])
-            nodes[p] = node
-            walking[count] = p
-            count += _index(child[node] != 0)
+
+_descend = descent_by(_side_of_value)
 
 
 @kernel(_WHAT, allocates=False)
