@@ -127,13 +127,25 @@ def position(page, panel, x, y):
     )
 
 
+def hover_point(page, panel, x, y):
+    """Point at a chart until its label shows, and return where on the screen that is.
+
+    A chart above may be drawn meanwhile and push this one down, so it may take several aims.
+    """
+    label = page.locator(f'[data-panel="{panel}"] .hovertext')
+    for _ in range(100):
+        spot = position(page, panel, x, y)
+        page.mouse.move(spot[0] + 1, spot[1])
+        page.mouse.move(*spot)
+        page.wait_for_timeout(400)  # Plotly hovers a moment after the pointer stops
+        if label.count() and spot == position(page, panel, x, y):
+            return spot
+    raise AssertionError(f"Pointing at ({x}, {y}) in the chart {panel!r} shows no label.")
+
+
 def click_point(page, panel, x, y):
-    # Plotly clicks whatever it last hovered, and it hovers a moment after the pointer stops.
-    spot = position(page, panel, x, y)
-    page.mouse.move(*spot, steps=3)
-    page.locator(f'[data-panel="{panel}"] .hovertext').first.wait_for()
-    page.wait_for_timeout(150)
-    page.mouse.click(*spot)
+    # Plotly clicks whatever it last hovered.
+    page.mouse.click(*hover_point(page, panel, x, y))
 
 
 def wait_for_sections(page):

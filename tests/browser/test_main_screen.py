@@ -10,6 +10,7 @@ from ensviz.experiment.viewing.summary import headline
 from tests.browser.harness import (
     choose,
     click_point,
+    hover_point,
     position,
     serving,
     traces,
@@ -195,7 +196,7 @@ def test_hover_names_both_members_with_errors_and_weights(page):
     wait_for_value(page, 2)
     drawn = traces(page, "roulette")["drawn"]
     first, second, error, _, weight, *_ = drawn["customdata"][0]
-    page.mouse.move(*position(page, "roulette", drawn["x"][0], drawn["y"][0]), steps=3)
+    hover_point(page, "roulette", drawn["x"][0], drawn["y"][0])
     label = page.locator('[data-panel="roulette"] .hovertext')
     expect(label).to_contain_text(f"Member {first}: error {error:.1%}, weight {round(weight, 3)}")
     expect(label).to_contain_text(f"Member {second}: ")

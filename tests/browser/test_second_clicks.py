@@ -178,6 +178,7 @@ def test_the_paper_is_rerun_once(page, other, studies):
 def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     def toggle_section(tab):
         wait_until_idle(tab)  # the chart pushes the section down
+        wait_for_sections(tab)
         tab.get_by_text("Publish the class as a site").click()
 
     def builds():
@@ -205,6 +206,7 @@ def test_the_site_is_built_once_whatever_is_touched_meanwhile(page, other, app):
     expect(page.get_by_text("Building the site.")).to_be_visible()
     toggle_section(page)
     page.get_by_text("Glossary", exact=True).click()
+    expect(page.locator(".glossary")).to_be_visible()
     expect(button(page, "Build the site")).to_have_count(0)
     toggle_section(page)
     expect(page.get_by_role("textbox", name="Title")).to_have_value("Week 9")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ensviz
-from tests.browser.harness import choose, position, wait_for_panel, wait_for_value
+from tests.browser.harness import choose, hover_point, wait_for_panel, wait_for_value
 from tests.reports import hostile
 
 pytestmark = pytest.mark.browser
@@ -89,7 +89,7 @@ def test_hostile_words_stay_text(page):
     expect(page.locator('button[aria-label="Download as CSV"]')).to_have_count(0)
 
     # The second class is "%{x}", which a hover template would fill in.
-    page.mouse.move(*position(page, "feature-0", 1, 3), steps=3)
+    hover_point(page, "feature-0", 1, 3)
     expect(page.locator('[data-panel="feature-0"] .hovertext')).to_contain_text("rows of %{x}")
 
     page.get_by_role("button", name="Prune on this data").click()
