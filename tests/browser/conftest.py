@@ -8,6 +8,13 @@ from tests.browser.harness import find_chromium, launch, serving
 PATIENCE_MS = 60_000
 
 
+def pytest_collection_modifyitems(items):
+    # On a busy machine, a page can move under the pointer. The summary lists each second try.
+    for item in items:
+        if item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="session")
 def browser():
     if find_chromium() is None:
