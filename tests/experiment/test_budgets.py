@@ -60,6 +60,11 @@ def test_each_model_fits_its_budget_and_every_row_is_tested_once(name):
     assert screen.compressed(screen.budgets[0]).n_leaves < screen.full.n_leaves / 20
 
 
+def test_the_curve_of_a_forest_with_several_classes_spends_each_budget():
+    screen = screen_of(shared_dataset("vehicle"), members=50, splits="one")
+    assert min(screen.compressed(each).n_bytes / each for each in screen.budgets) > 0.9
+
+
 def test_a_regression_is_scored_as_scikit_learn_would():
     screen, y = bundled("concrete"), shared_dataset("concrete").y
     budget = screen.budgets[-1]

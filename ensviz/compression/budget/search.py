@@ -64,7 +64,7 @@ class BudgetSearch:
             # Each tree must tell all the classes apart, so more classes call for larger trees.
             # Those are slow to fit, so a curve tries only the middle count.
             per_class = n_leaves / self._blank.objective.width
-            is_hurried = passes < _FINAL_PASSES and self._blank.objective.width > 1
+            is_hurried = self._is_hurried_mixture(passes)
             multiples = [np.mean(_FOREST_TREES)] if is_hurried else _FOREST_TREES
             counts = [each * per_class**0.4 for each in multiples]
         elif self._sizes.per_padding:
@@ -97,10 +97,13 @@ class BudgetSearch:
         n_steps = int(np.ceil(np.log(excess) / -np.log(_SHRINK_RATIO)))
         ratios = [*np.geomspace(excess, 1, n_steps + 1)[1:], *[1.0] * passes]
         best, least, price = student, np.inf, self._least_price
+        # A mixture's prices overstate the loss, by up to its number of trees. At the full price a
+        # pass drops whole branches, and a hurried search has no time to grow them again.
+        discount = len(student.trees[0]) if self._is_hurried_mixture(passes) else 1
         for done, ratio in enumerate(ratios):
             with stage(None, done, len(ratios)):
                 if done:
-                    self._improve(student, price)
+                    self._improve(student, price / discount)
                 sizes = self._corrected(student) if done == n_steps > 0 else sizes
                 limit = budget + (ratio - 1) * room
                 # If nothing had to go, there is room to spare, and splits should come cheaper.
@@ -119,6 +122,9 @@ class BudgetSearch:
                 return self._planted(1, 1)
             eliminate(student, self._sizes.corrected(student, size), budget)
         return student
+
+    def _is_hurried_mixture(self, passes: int) -> bool:
+        return passes < _FINAL_PASSES and self._blank.objective.width > 1
 
     def _fit_from(self, budget: int, passes: int, n_leaves: float, n_trees: int) -> Student:
         with stage("Growing new trees", 0, 2):
