@@ -13,8 +13,9 @@ def use_every_kernel() -> None:
 
     compile_all()
     X = np.random.default_rng(0).normal(size=(60, 2))
-    classifier = RandomForestClassifier(4, random_state=0).fit(X, np.digitize(X.sum(1), [-1, 1]))
-    regressor = RandomForestRegressor(4, random_state=0).fit(X, X.sum(1))
+    values, classes = X.sum(1), np.digitize(X.sum(1), [-1, 1])
+    classifier = RandomForestClassifier(4, random_state=0).fit(X, classes)
+    regressor = RandomForestRegressor(4, random_state=0).fit(X, values)
     compress(classifier, X, size=2, random_state=0)
-    for model in (classifier, regressor):
-        compress(model, X, max_leaves=24, random_state=0)
+    for model, y in ((classifier, classes), (regressor, values)):
+        compress(model, X, y, max_leaves=24, random_state=0)
