@@ -22,9 +22,10 @@ from ensviz.experiment import View
 from ensviz.experiment.budgets import retraining
 from ensviz.experiment.budgets.applicability import fitted_to
 from ensviz.experiment.budgets.final import at_full_effort, final_model, shipment_of
+from ensviz.experiment.budgets.scoring import rehearsal_of
 from ensviz.experiment.budgets.screen import BudgetScreen
 from ensviz.experiment.budgets.summary import headline, readable_columns, warnings_on
-from ensviz.experiment.budgets.trials import Trials
+from ensviz.experiment.budgets.trials import Candidate, Trial, Trials
 from ensviz.experiment.shipping import Sample, ship
 from ensviz.experiment.viewing.pins import Pin
 from ensviz.figures.budgets import budget_scene
@@ -118,6 +119,19 @@ def test_a_tolerance_in_the_targets_units_does_not_depend_on_their_scale():
     found = rmse.compressed(rmse.recommended)
     assert screen.budgets[0] < rmse.recommended < screen.budgets[-1]
     assert 0.1 < found.change / rmse.full.score < 0.6
+
+
+@pytest.mark.parametrize(("wrong_after", "expected"), [(0.2, 1000), (0.3, None), (0.4, None)])
+def test_a_model_that_disagrees_is_recommended_only_if_clearly_no_worse(wrong_after, expected):
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+
+    def model(share_wrong):
+        predicted = y ^ rng.permutation(np.arange(2000) < 2000 * share_wrong)
+        return Candidate(1000, 1, 2, np.eye(2)[predicted] * 0.8 + 0.1, predicted)
+
+    trial = Trial(np.arange(2000), model(0.3), {1000: model(wrong_after)}, {}, (), ())
+    data = ensviz.Dataset("coins", pd.DataFrame({"x": y}), pd.Series(y).astype(str))
+    assert rehearsal_of(trial, data, "error", 0).size_within(0.01) == expected
 
 
 def test_the_report_has_no_interval_where_the_page_has_too_few_groups():

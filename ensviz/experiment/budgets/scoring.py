@@ -37,7 +37,8 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
 
     A regression's loss is the measured one. That is too noisy for a classifier, which gets the
     expected loss of `experiment.recommendation`. To either is added the standard error
-    that the loss would have on as many rows as the data set has.
+    that the loss would have on as many rows as the data set has. The expected loss never sees a
+    gain, so the upper end of the measured loss's 95% interval is used wherever that is lower.
     """
     truth, about = truth_of(dataset)[trial.test], metrics_for(dataset)[metric]
     believed, rows, factor = truth, np.arange(len(truth)), 1
@@ -54,8 +55,10 @@ def rehearsal_of(trial: Trial, dataset: Dataset, metric: str, seed: int) -> Rehe
     losses = []
     for model in trial.compressed.values():
         loss = -about.gain(score(metric, model, believed, rows).value - level)
-        variance = np.sum((score(metric, model, truth).influence - full.influence) ** 2) + unseen
-        losses.append(factor * loss + np.sqrt(variance * len(truth) / len(dataset.y)))
+        measured = score(metric, model, truth)
+        error = np.sqrt(np.sum((measured.influence - full.influence) ** 2) + unseen)
+        at_most = 1.96 * error - about.gain(measured.value - full.value)
+        losses.append(min(factor * loss + error * np.sqrt(len(truth) / len(dataset.y)), at_most))
     unit = (level or 1) if metric in IN_TARGET_UNITS else 1
     return Rehearsal(np.array(list(trial.compressed)), np.array(losses) / unit)
 
